@@ -1,0 +1,1 @@
+//! Starts an agent by its profile and gets one reply.

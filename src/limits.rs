@@ -1,0 +1,20 @@
+//! Every bound that a user can meet. Past one comes a refusal or a marked cut.
+
+use std::time::Duration;
+
+pub const KIB: usize = 1024;
+pub const MIB: usize = 1024 * KIB;
+
+/// The task, with piped input.
+pub const TASK_BYTES: usize = 8 * MIB;
+/// One reply of the agent.
+pub const REPLY_BYTES: usize = 8 * MIB;
+/// The text of one write.
+pub const WRITE_BYTES: usize = MIB;
+/// One result, as the model gets it.
+pub const RESULT_BYTES: usize = 64 * KIB;
+pub const CALLS_PER_REPLY: usize = 256;
+/// Lists and objects inside one another, in one call.
+pub const NESTING: usize = 32;
+pub const READ_LINES: usize = 5000;
+pub const WAIT: Duration = Duration::from_secs(3600);

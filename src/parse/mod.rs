@@ -1,0 +1,1 @@
+//! Reply text in, calls and problems out.

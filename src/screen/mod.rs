@@ -1,0 +1,1 @@
+//! What a screen says of the program behind it.

@@ -1,0 +1,77 @@
+//! Small helpers for text that came from a user, a model or a pane.
+
+/// The text with no escape sequences, and no control characters but newline and tab.
+pub fn plain(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    // Line by line, so that an unfinished sequence can't swallow the rest.
+    for line in text.split_inclusive('\n') {
+        let body = line.strip_suffix('\n').unwrap_or(line);
+        for part in anstream::adapter::strip_str(body) {
+            kept.extend(part.chars().filter(|&c| c == '\t' || !c.is_control()));
+        }
+        kept.push_str(&line[body.len()..]);
+    }
+    kept
+}
+
+/// The text on one line of at most `width` characters, with `…` where it was cut.
+pub fn one_line(text: &str, width: usize) -> String {
+    let mut chars =
+        text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(width).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The end of the text, in at most `bytes` bytes, with a note of what was cut.
+pub fn newest(text: &str, bytes: usize) -> String {
+    const ROOM_FOR_NOTE: usize = 48;
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let cut = text.ceil_char_boundary(text.len() - bytes.saturating_sub(ROOM_FOR_NOTE));
+    let next_line = text[cut..].find('\n').filter(|&end| end < bytes / 2);
+    let cut = next_line.map_or(cut, |end| cut + end + 1);
+    format!("[the first {cut} bytes were cut]\n{}", &text[cut..])
+}
+
+/// The valid spelling that is closest to `word`.
+pub fn nearest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = one_line(word, 64).to_lowercase();
+    let likeness =
+        |other: &str| strsim::normalized_damerau_levenshtein(&word, &other.to_lowercase());
+    valid.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
+}
+
+/// Eight random hex digits.
+pub fn nonce() -> String {
+    format!("{:08x}", fastrand::u32(..))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_drops_every_kind_of_control() {
+        assert_eq!(plain("a\x1b]52;c;aGk=\x07b\x1b[2J\u{9b}c\r\n\td"), "abc\n\td");
+        assert_eq!(plain("a\x1b]never ends\nb"), "a\nb");
+    }
+
+    #[test]
+    fn one_line_marks_its_cut() {
+        assert_eq!(one_line(" a\n b ", 3), "a b");
+        assert_eq!(one_line("日本語です", 3), "日本…");
+    }
+
+    #[test]
+    fn newest_keeps_whole_last_lines_within_the_bound() {
+        let text: String = (0..1000).map(|n| format!("zeile ü {n}\n")).collect();
+        let kept = newest(&text, 200);
+        assert!(kept.len() <= 200 && kept.ends_with("zeile ü 999\n"));
+        assert!(kept.lines().nth(1).unwrap().starts_with("zeile"));
+    }
+}
