@@ -1,1 +1,70 @@
-//! What a screen says of the program behind it.
+//! What a screen says of the program behind it. Pure: text in, a judgement out.
+
+mod answer;
+mod general;
+mod grid;
+mod question;
+mod receiver;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use answer::{Answer, answer};
+pub use receiver::{Patterns, Receiver, Receivers};
+
+/// The visible part of a pane, and the modes of its terminal.
+#[derive(Clone, Copy, Debug)]
+pub struct Screen<'a> {
+    /// The output of `capture-pane -p -e -N`: one line a row, wrapped lines not joined.
+    pub styled: &'a str,
+    /// Column and row, from 0.
+    pub cursor: (usize, usize),
+    pub cursor_visible: bool,
+    pub alternate: bool,
+    pub width: usize,
+    pub input: Input,
+}
+
+/// How the terminal hands input to the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// Key by key.
+    Raw,
+    /// Line by line, echoed.
+    Lines,
+    /// Line by line with no echo, as for a password.
+    Hidden,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Activity {
+    Idle,
+    Working,
+    /// The input box holds this text, as far as it shows.
+    Draft(String),
+    Asking(Question),
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub kind: Asks,
+    /// What is asked, with its subject. It stays the same while a spinner or the selection moves.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Asks {
+    /// An agent's approval or trust dialog.
+    Permission,
+    /// `[y/N]`, a menu and the like.
+    Choice,
+    Password,
+}
+
+/// What the program is doing. With no `receiver`, no regex is compiled.
+pub fn assess(screen: &Screen, _receiver: Option<&Receiver>) -> Activity {
+    general::assess(screen, &grid::rows(screen.styled))
+}

@@ -1,0 +1,115 @@
+//! The rules for a program with no profile. They go by the cursor, and use no regex.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::grid::{Row, inner, is_rule, right_of};
+use super::{Activity, Input, Screen, question};
+
+/// How far from the input box a status line may be.
+const STATUS_ROWS: usize = 3;
+
+pub fn assess(screen: &Screen, rows: &[Row]) -> Activity {
+    let (x, y) = screen.cursor;
+    let Some(row) = rows.get(y) else { return Activity::Unknown };
+    let start = y - rows[..y].iter().rev().take_while(|row| row.fills(screen.width)).count();
+    let mut line: String = rows[start..y].iter().map(|row| row.text.as_str()).collect();
+    line.push_str(&row.left_of(x));
+
+    let input_box = screen.cursor_visible.then(|| input_box(screen, rows)).flatten();
+    let live = !screen.alternate && rows[y + 1..].iter().all(Row::is_blank);
+    let question = match &input_box {
+        Some(_) => None,
+        None if live && screen.cursor_visible && !line.trim().is_empty() => {
+            question::on_line(&line, &rows[..start], screen.input)
+        }
+        None => None,
+    };
+    // A menu takes single keys, and an editor that shows one has the cursor in its text.
+    let takes_keys = matches!(screen.input, Input::Raw | Input::Unknown);
+    let may_be_menu = takes_keys && (!screen.cursor_visible || !screen.alternate && row.is_blank());
+    let menu = || (may_be_menu && !holds_prompt(rows)).then(|| question::in_menu(rows)).flatten();
+    if let Some(question) = question.or_else(menu) {
+        return Activity::Asking(question);
+    }
+    match input_box {
+        Some((_, draft)) if !draft.is_empty() => Activity::Draft(draft),
+        Some((top, _)) if near(&rows[..top]).chain(&rows[y + 1..]).any(is_status) => {
+            Activity::Working
+        }
+        Some(_) => Activity::Idle,
+        None if near(rows).take(1).any(is_status) => Activity::Working,
+        None => Activity::Unknown,
+    }
+}
+
+/// The last few rows that hold words, last first.
+fn near(rows: &[Row]) -> impl Iterator<Item = &Row> {
+    rows.iter().rev().filter(|row| !row.is_blank() && !is_rule(&row.text)).take(STATUS_ROWS)
+}
+
+/// Whether the screen ends in an empty prompt, which shows that what is above it is history.
+fn holds_prompt(rows: &[Row]) -> bool {
+    near(rows).any(|row| is_prompt(row.inner()))
+}
+
+fn is_status(row: &Row) -> bool {
+    shows_work(&row.text)
+}
+
+/// Whether the line is like `Working… (3s · esc to interrupt)`.
+pub fn shows_work(line: &str) -> bool {
+    let line = line.trim_end().to_ascii_lowercase();
+    let offers_stop = ["esc to interrupt", "ctrl+c to interrupt", "(esc to cancel"];
+    offers_stop.iter().any(|words| line.contains(words)) && line.ends_with([')', 't'])
+}
+
+/// The first row of the input that the cursor is in, and the text there.
+fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
+    let (x, y) = screen.cursor;
+    let mut top = y;
+    let indent = loop {
+        let row = &rows[top];
+        let wrapped = top > 0 && rows[top - 1].fills(screen.width);
+        match prompt_width(&row.text) {
+            Some(indent) if !wrapped || top < y => break indent,
+            Some(indent) if x == indent => break indent,
+            _ if wrapped || row.text.starts_with("  ") || row.is_blank() && (top < y || x > 0) => {
+                top = top.checked_sub(1)?;
+            }
+            _ => return None,
+        }
+    };
+    if top == y && x < indent {
+        return None;
+    }
+    // Faint text after the cursor is a placeholder or a suggestion.
+    let last = rows[y].left_of(x) + right_of(&rows[y].bright, x);
+    let mut draft = String::new();
+    for row in &rows[top..y] {
+        draft.push_str(&row.text);
+        draft.extend((!row.fills(screen.width)).then_some('\n'));
+    }
+    draft.push_str(&last);
+    let lines: Vec<_> = right_of(&draft, indent).lines().map(inner).collect();
+    Some((top, lines.join("\n").trim().to_owned()))
+}
+
+/// The columns that a prompt at the start of the line takes, with the space after it.
+pub fn prompt_width(line: &str) -> Option<usize> {
+    let text = line.trim_start_matches(['│', '┃', ' ']);
+    let margin = line.width() - text.width();
+    let word = match text.split_once("]:") {
+        Some((number, _)) if text.starts_with("In [") => &text[..number.len() + 2],
+        _ => text.split(' ').next()?,
+    };
+    (is_prompt(word) && (margin < 2 || !line.starts_with(' '))).then(|| margin + word.width() + 1)
+}
+
+/// Whether the word is like `>`, `>>>`, `sqlite>`, `app=#`, `(Pdb)` or `In [1]:`.
+fn is_prompt(word: &str) -> bool {
+    let arrow = word.ends_with(['>', '❯', '›']) && !word.contains('<') && !word.ends_with("->");
+    let named = ["(Pdb)", "(gdb)", "(lldb)"].contains(&word) || word.ends_with("=#");
+    (arrow && !word.contains(' ') && !word.starts_with('='))
+        || named
+        || (word.starts_with("In [") && word.ends_with("]:"))
+}

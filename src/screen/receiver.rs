@@ -1,0 +1,76 @@
+//! The agents whose screens are known, and how to tell one by its command line.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+
+/// The `screen` table of a profile.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Patterns {
+    /// Names of the program, its module or its process title, beside the profile's own name.
+    programs: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Receiver {
+    name: String,
+    patterns: Patterns,
+}
+
+impl Receiver {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+#[derive(Debug)]
+pub struct Receivers(OnceLock<Vec<Receiver>>);
+
+impl Receivers {
+    /// The built-in patterns, parsed when first needed.
+    pub fn built_in() -> Self {
+        Self(OnceLock::new())
+    }
+
+    pub fn new(profiles: Vec<(String, Patterns)>) -> Self {
+        let all = profiles.into_iter().map(|(name, patterns)| Receiver { name, patterns });
+        Self(OnceLock::from(all.collect::<Vec<_>>()))
+    }
+
+    /// The agent that a process with these arguments is.
+    pub fn identify(&self, command_line: &[String]) -> Option<&Receiver> {
+        let program = program(command_line)?;
+        self.0.get_or_init(parse_built_in).iter().find(|receiver| {
+            receiver.name == program || receiver.patterns.programs.iter().any(|p| p == program)
+        })
+    }
+}
+
+fn parse_built_in() -> Vec<Receiver> {
+    #[derive(Deserialize)]
+    struct Profile {
+        screen: Patterns,
+    }
+    let profiles: BTreeMap<String, Profile> =
+        toml::from_str(include_str!("../../profiles/screens.toml")).unwrap_or_default();
+    let receiver = |(name, Profile { screen })| Receiver { name, patterns: screen };
+    profiles.into_iter().map(receiver).collect()
+}
+
+/// The name of what runs: the first word, or the script or module given to an interpreter.
+fn program(command_line: &[String]) -> Option<&str> {
+    let (first, arguments) = command_line.split_first()?;
+    let first = file_name(first);
+    let family = first.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if !["node", "nodejs", "bun", "python", "Python", "pypy"].contains(&family) {
+        return Some(first);
+    }
+    arguments.iter().find(|word| !word.starts_with('-')).map(|script| file_name(script))
+}
+
+fn file_name(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path).trim();
+    [".js", ".mjs", ".exe"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
+}

@@ -1,0 +1,121 @@
+use proptest::prelude::*;
+
+use super::*;
+
+const DIALOG: &str = "Bash command\n  rm -rf build\nDo you want to proceed?\n❯ 1. Yes\n  \
+                      2. Yes, and don't ask again\n  3. No (esc)\n";
+
+/// Judges a screen of an unknown program, 40 columns wide, with the cursor at `‸`.
+fn judge(drawn: &str, input: Input) -> Activity {
+    let before = crate::text::plain(drawn.split_once('‸').unwrap().0);
+    let column = before.rsplit('\n').next().unwrap().chars().count();
+    let screen = Screen {
+        styled: &(drawn.replace('‸', "") + "\n\n"),
+        cursor: (column, before.matches('\n').count()),
+        cursor_visible: true,
+        alternate: false,
+        width: 40,
+        input,
+    };
+    assess(&screen, None)
+}
+
+fn asks(kind: Asks, text: &str) -> Activity {
+    Activity::Asking(Question { kind, text: text.into() })
+}
+
+#[test]
+fn an_empty_prompt_is_idle() {
+    for screen in [">>> ‸", "hi\n\n> ‸", "sqlite> ‸", "In [2]: ‸", "> ‸\x1b[2mAsk anything\x1b[0m"]
+    {
+        assert_eq!(judge(screen, Input::Raw), Activity::Idle, "{screen}");
+    }
+    assert_eq!(judge(&format!("{DIALOG}\n> ‸"), Input::Raw), Activity::Idle);
+}
+
+#[test]
+fn text_after_a_prompt_is_a_draft() {
+    let draft = |text: &str| Activity::Draft(text.into());
+    assert_eq!(judge("> one‸", Input::Raw), draft("one"));
+    assert_eq!(judge("> ‸one", Input::Raw), draft("one"));
+    assert_eq!(judge("> go on? [y/N] ‸", Input::Raw), draft("go on? [y/N]"));
+    assert_eq!(judge("> one\n  \n  > two‸", Input::Raw), draft("one\n\n> two"));
+    let long = "x".repeat(38);
+    assert_eq!(judge(&format!("> {long}\nyz‸"), Input::Raw), draft(&format!("{long}yz")));
+}
+
+#[test]
+fn a_status_line_is_work() {
+    assert_eq!(judge("> hi\n* Working… (3s · esc to interrupt)‸", Input::Raw), Activity::Working);
+    assert_eq!(judge("* Working… (esc to interrupt)\n\n> ‸", Input::Raw), Activity::Working);
+}
+
+#[test]
+fn a_question_stays_the_same_while_it_is_being_answered() {
+    for screen in ["Overwrite? [y/N] ‸", "Overwrite? [y/N] y‸"] {
+        assert_eq!(judge(screen, Input::Lines), asks(Asks::Choice, "Overwrite? [y/N]"));
+    }
+    let dialog = judge(&format!("{DIALOG}‸"), Input::Raw);
+    let moved = DIALOG.replace("❯ 1", "  1").replace("  3", "❯ 3");
+    assert_eq!(judge(&format!("{moved}‸"), Input::Raw), dialog);
+    let Activity::Asking(question) = dialog else { panic!("{dialog:?}") };
+    assert!(question.kind == Asks::Permission && question.text.contains("rm -rf build"));
+}
+
+#[test]
+fn a_question_holds_its_subject() {
+    assert_eq!(judge("a.txt\nDelete? ‸", Input::Lines), asks(Asks::Choice, "a.txt\nDelete?"));
+    assert_eq!(judge("Password: ‸", Input::Hidden), asks(Asks::Password, "Password:"));
+}
+
+#[test]
+fn output_is_not_a_question() {
+    let printed = format!("{DIALOG}‸");
+    for screen in ["is it up?\n‸", "Overwrite? [y/N] y\n‸", "Sure? [y/N] copying…‸", &printed]
+    {
+        assert_eq!(judge(screen, Input::Lines), Activity::Unknown, "{screen}");
+    }
+    assert_eq!(judge("building\n‸", Input::Hidden), Activity::Unknown);
+}
+
+#[test]
+fn agents_are_named_by_their_command_line() {
+    let receivers = Receivers::built_in();
+    let name = |line: &str| {
+        let words: Vec<String> = line.split(' ').map(String::from).collect();
+        receivers.identify(&words).map(Receiver::name)
+    };
+    assert_eq!(name("node --no-warnings /x/bin/gemini -m pro"), Some("gemini"));
+    assert_eq!(name("python3.12 -m aider"), Some("aider"));
+    assert_eq!(name("/opt/codex resume"), Some("codex"));
+    for other in ["vim codex", "less claude", "python3 chat.py codex", "node", ""] {
+        assert_eq!(name(other), None, "{other}");
+    }
+}
+
+#[test]
+fn the_answer_is_what_lies_between_the_echo_and_the_prompt() {
+    let message = "[kimi-tmux id:0123abcd] one\ntwo";
+    let transcript = "old\n> [kimi-tmux id:0123abcd] one\n  two\ntwo\n  more\n\n> \n\n";
+    assert_eq!(
+        answer(transcript, message, None),
+        Answer { text: "two\n  more".into(), whole: true }
+    );
+    assert_eq!(answer("end\n\n> ", message, None), Answer { text: "end".into(), whole: false });
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+    #[test]
+    fn a_draft_or_question_is_never_empty(
+        styled in "(> |\n|  |İ|日|\x1b\\[2m|\x1b|\\[y/N\\]|\\? |❯ 1\\. a|2\\. b|│|──|In \\[|\\]:){0,24}",
+        cursor in (0..12usize, 0..4usize),
+        cursor_visible: bool,
+    ) {
+        let input = Input::Raw;
+        let screen = Screen { styled: &styled, cursor, cursor_visible, alternate: false, width: 10, input };
+        if let Activity::Draft(text) | Activity::Asking(Question { text, .. }) = assess(&screen, None) {
+            prop_assert!(!text.is_empty());
+        }
+    }
+}
