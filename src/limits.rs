@@ -16,5 +16,7 @@ pub const RESULT_BYTES: usize = 64 * KIB;
 pub const CALLS_PER_REPLY: usize = 256;
 /// Lists and objects inside one another, in one call.
 pub const NESTING: usize = 32;
+/// Strings, numbers, lists and objects in one call.
+pub const VALUES_PER_CALL: usize = 1024;
 pub const READ_LINES: usize = 5000;
 pub const WAIT: Duration = Duration::from_secs(3600);

@@ -1,0 +1,56 @@
+//! `{"name": …, "args": {…}}`, and OpenAI's `tool_calls`, `function` and `arguments`.
+
+use serde_json::Value;
+
+use super::Calls;
+use crate::call::Written;
+use crate::parse::Problem;
+use crate::parse::cursor::Cursor;
+use crate::parse::literal::{self, Literals};
+use crate::parse::string::Escapes;
+
+/// `name` is last, since beside one of the others it is an argument.
+const NAME_KEYS: [&str; 4] = ["tool", "tool_name", "function", "name"];
+const ARGUMENT_KEYS: [&str; 5] = ["args", "arguments", "parameters", "params", "input"];
+const BOOKKEEPING_KEYS: [&str; 4] = ["type", "id", "call_id", "index"];
+
+pub fn read(cursor: &mut Cursor, calls: &mut Calls) -> Result<(), Problem> {
+    let mut value = Literals::new(Escapes::Json).value(cursor)?;
+    match value.get_mut("tool_calls").map(Value::take) {
+        Some(Value::Array(list)) => list.into_iter().try_for_each(|item| calls.add(call(item)?)),
+        _ => calls.add(call(value)?),
+    }
+}
+
+fn call(value: Value) -> Result<Written, Problem> {
+    let Value::Object(mut object) = value else {
+        return Err(Problem::Shape("it is not an object"));
+    };
+    object.retain(|key, _| !BOOKKEEPING_KEYS.contains(&key.as_str()));
+    let mut call = match NAME_KEYS.iter().find_map(|key| object.shift_remove(*key)) {
+        Some(Value::String(name)) => Written { name, ..Written::default() },
+        Some(inner @ Value::Object(_)) => call(inner)?,
+        _ => return Err(Problem::Shape("it has no \"name\"")),
+    };
+    if let Some(value) = ARGUMENT_KEYS.iter().find_map(|key| object.shift_remove(*key)) {
+        add_arguments(&mut call, value)?;
+    }
+    // Any other key is an argument in the wrong place, or one for the schema to refuse.
+    call.named.extend(object);
+    Ok(call)
+}
+
+pub fn add_arguments(call: &mut Written, arguments: Value) -> Result<(), Problem> {
+    let arguments = match arguments {
+        Value::String(text) if text.trim().is_empty() => Value::Null,
+        Value::String(text) if text.trim_start().starts_with('{') => literal::whole(&text)?,
+        other => other,
+    };
+    match arguments {
+        Value::Object(named) => call.named.extend(named),
+        Value::Array(positional) => call.positional.extend(positional),
+        Value::Null => {}
+        _ => return Err(Problem::Shape("its arguments are not an object")),
+    }
+    Ok(())
+}

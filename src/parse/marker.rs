@@ -1,0 +1,90 @@
+//! The tags that give a reply its structure.
+
+use std::ops::Range;
+
+use super::dialect::{self, Dialect};
+use super::markdown::line_before;
+
+/// How reasoning opens and closes.
+const REASONING: [(&str, &str); 4] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
+];
+/// How a result starts: ours, Hermes and Qwen's, K2's and K3's.
+const RESULTS: [&str; 8] = [
+    "<tool_results>",
+    "<tool_results ",
+    "<tool_result>",
+    "<tool_result ",
+    "<tool_response>",
+    "<|im_system|>",
+    "<|open|>message role=\"tool\"",
+    "<|open|>message role=\"user\"",
+];
+/// Pieces of a chat template that say nothing.
+const FRAMING: [&str; 6] = [
+    "<|open|>message role=\"assistant\"<|sep|>",
+    "<|open|>response<|sep|>",
+    "<|close|>response<|sep|>",
+    "<|close|>message<|sep|>",
+    "<|end_of_msg|>",
+    "<|im_end|>",
+];
+
+pub enum Marker {
+    Calls(&'static Dialect),
+    Reasoning { closer: &'static str },
+    ReasoningEnd,
+    Result,
+    Framing,
+}
+
+/// The marker that starts the text, and its length.
+pub fn starting(text: &str) -> Option<(Marker, usize)> {
+    if !matches!(text.as_bytes(), [b'<', b't' | b'f' | b'/' | b'|', ..]) {
+        return None;
+    }
+    let length =
+        |tags: &[&str]| tags.iter().find(|tag| text.starts_with(**tag)).map(|tag| tag.len());
+    for (opener, closer) in REASONING {
+        if text.starts_with(opener) {
+            return Some((Marker::Reasoning { closer }, opener.len()));
+        } else if text.starts_with(closer) {
+            return Some((Marker::ReasoningEnd, closer.len()));
+        }
+    }
+    dialect::opening(text)
+        .map(|(dialect, opener)| (Marker::Calls(dialect), opener.len()))
+        .or_else(|| Some((Marker::Result, length(&RESULTS)?)))
+        .or_else(|| Some((Marker::Framing, length(&FRAMING)?)))
+}
+
+/// Whether a tag stands between words, as one does that is only talked about.
+pub fn in_sentence(text: &str, tag: Range<usize>) -> bool {
+    let (before, after) = (line_before(text, tag.start), &text[tag.end..]);
+    !before.trim().is_empty()
+        && before.ends_with([' ', '"', '\'', '(', '*', '`', '.', '…'])
+        && after.starts_with([' ', '"', '\'', ')', '*', '`', '.', '…', ',', ';', ':', '?', '!'])
+        && !after.trim_start().starts_with(['{', '[', '<'])
+}
+
+/// Where reasoning ends, past `closer`. A closer in backticks is part of it.
+pub fn reasoning_length(text: &str, closer: &str) -> Option<usize> {
+    let quoted =
+        |at: usize| text[..at].ends_with('`') && text[at + closer.len()..].starts_with('`');
+    let fence = |at: usize| text[at + closer.len()..].starts_with("```");
+    let (at, _) = text.match_indices(closer).find(|&(at, _)| !quoted(at) || fence(at))?;
+    Some(at + closer.len())
+}
+
+/// Where the text closes reasoning that it did not open.
+pub fn unopened_reasoning_end(text: &str) -> Option<usize> {
+    let first = text.match_indices('<').find_map(|(at, _)| match starting(&text[at..])? {
+        (Marker::ReasoningEnd, _) => Some(Some(at)),
+        (Marker::Reasoning { .. }, _) => Some(None),
+        _ => None,
+    });
+    first.flatten()
+}

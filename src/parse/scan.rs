@@ -1,0 +1,288 @@
+//! One walk through a reply, which sorts it into prose, calls and what is dropped.
+
+use std::ops::Range;
+
+use super::cursor::Cursor;
+use super::dialect::{Calls, Dialect};
+use super::fence::{self, Fence, Holds};
+use super::markdown::{self, Kind, line_before};
+use super::marker::{self, Marker};
+use super::repeat::{self, Block};
+use super::{Effect, Parsed, Problem};
+use crate::call::Written;
+use crate::limits::CALLS_PER_REPLY;
+use crate::text;
+
+/// Each stop costs a page of Markdown, so their number is bounded.
+const STOPS: usize = 3 * CALLS_PER_REPLY;
+
+/// Where the walk goes on, if it left the Markdown of this page behind.
+type Stop = Option<usize>;
+
+struct Scan<'a> {
+    text: &'a str,
+    effect_of: &'a dyn Fn(&str) -> Option<Effect>,
+    /// The text before this has been sorted.
+    sorted: usize,
+    prose: String,
+    kept: String,
+    blocks: Vec<Block>,
+    /// A backtick on this line has no partner, so this may be inline code that was cut off.
+    open_backtick: bool,
+    /// A `<think>` in mid-sentence is open, so this may be reasoning.
+    maybe_reasoning: bool,
+}
+
+pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
+    let mut scan = Scan {
+        text,
+        effect_of,
+        sorted: 0,
+        prose: String::new(),
+        kept: String::new(),
+        blocks: Vec::new(),
+        open_backtick: false,
+        maybe_reasoning: false,
+    };
+    // A reply that is nothing but calls is treated like a fence with no tag.
+    let bare = !text.contains("```") && !text.contains("~~~");
+    let mut at =
+        bare.then(|| scan.example(0, Cursor::new(text), text.len())).flatten().unwrap_or(0);
+    let mut stops = 0;
+    while at < text.len() {
+        let stop = markdown::page(text, at).into_iter().find_map(|(kind, range)| {
+            at = range.end;
+            scan.part(kind, range)
+        });
+        if let Some(next) = stop {
+            (at, stops) = (next, stops + 1);
+            if stops > STOPS || scan.too_many() {
+                scan.blocks = vec![Block { fenced: false, calls: vec![Err(Problem::TooMany)] }];
+                break;
+            }
+        }
+    }
+    scan.finish()
+}
+
+impl<'a> Scan<'a> {
+    fn part(&mut self, kind: Kind, range: Range<usize>) -> Stop {
+        if kind == Kind::Fence {
+            let marks = range.start + self.text[range.clone()].find(['`', '~'])?;
+            let end = self.fence(marks, Fence::at(self.text, marks)?, false);
+            let agreed = range.start + self.text[range].trim_end().len();
+            return (end != agreed || self.sorted > marks).then_some(end);
+        }
+        let bytes = self.text.as_bytes();
+        range.clone().find_map(|at| match bytes[at] {
+            b'\n' => {
+                self.open_backtick = false;
+                None
+            }
+            b'<' => self.tag(at, kind),
+            mark @ (b'`' | b'~')
+                if kind != Kind::Quote && (at == range.start || bytes[at - 1] != mark) =>
+            {
+                let in_code =
+                    kind == Kind::IndentedCode || kind == Kind::InlineCode && at > range.start;
+                let fence = Fence::at(self.text, at).filter(Fence::opens_anywhere);
+                if let Some(fence) = fence.filter(|fence| !in_code || fence.holds() == Holds::Calls)
+                {
+                    return Some(self.fence(at, fence, in_code || self.open_backtick));
+                }
+                self.open_backtick |= kind == Kind::Prose && mark == b'`';
+                None
+            }
+            _ => None,
+        })
+    }
+
+    /// Gives the place where the fence ends.
+    fn fence(&mut self, at: usize, fence: Fence<'a>, doubtful: bool) -> usize {
+        let (mut body, holds) = (fence.body, fence.holds());
+        if holds == Holds::Calls {
+            let mut calls = Calls::default();
+            let read = fence::read_calls(&mut body, &mut calls);
+            if read.is_err() {
+                fence::skip_rest(&mut body);
+            }
+            return self.block(at..self.place(body), calls, read.err(), doubtful);
+        }
+        if holds == Holds::Result && !self.blocks.is_empty() {
+            return self.invented(at);
+        }
+        let length = fence.length();
+        let end = length.map_or(self.text.len(), |length| self.place(body) + length);
+        if holds == Holds::Example
+            && let Some(end) = self.example(at, body, end)
+        {
+            return end;
+        }
+        if length.is_none() {
+            self.doubt_if_reasoning_ends_in(at..end);
+            if body.rest.lines().any(|line| fence::opens_calls(line.trim_start())) {
+                self.problem(Problem::OpenFence);
+            }
+        }
+        end
+    }
+
+    /// Takes the text up to `limit` for calls if it holds calls to known tools and nothing else.
+    fn example(&mut self, at: usize, mut body: Cursor<'a>, limit: usize) -> Stop {
+        body.rest = &self.text[self.place(body)..limit];
+        if body.rest.trim_start().starts_with('<') {
+            return None;
+        }
+        let mut calls = Calls::default();
+        fence::read_calls(&mut body, &mut calls).ok()?;
+        let known = calls.0.iter().all(|call| (self.effect_of)(&call.name).is_some());
+        let end = limit - body.rest.len();
+        let closed = body.rest.is_empty() || self.text[at..end].ends_with(['`', '~']);
+        (known && closed).then(|| self.block(at..end, calls, None, true))
+    }
+
+    fn tag(&mut self, at: usize, kind: Kind) -> Stop {
+        let (marker, length) = marker::starting(&self.text[at..])?;
+        let end = at + length;
+        // A quote or a stray backtick in reasoning can reach over the line that ends it.
+        let ends_reasoning =
+            matches!(marker, Marker::ReasoningEnd) && line_before(self.text, at).is_empty();
+        if matches!(kind, Kind::Quote | Kind::InlineCode) && !ends_reasoning {
+            return None;
+        }
+        let shown = kind == Kind::IndentedCode;
+        let mentioned = marker::in_sentence(self.text, at..end);
+        match marker {
+            Marker::Calls(dialect) if !mentioned => Some(self.markup(at, dialect, shown)),
+            Marker::Result if !shown || !self.blocks.is_empty() => Some(self.invented(at)),
+            Marker::Reasoning { .. } if mentioned || shown => {
+                self.maybe_reasoning = true;
+                None
+            }
+            Marker::Reasoning { closer } => {
+                let length = marker::reasoning_length(&self.text[end..], closer);
+                if length.is_none() && self.blocks.is_empty() {
+                    self.problem(Problem::OpenReasoning);
+                }
+                Some(self.drop(at..length.map_or(self.text.len(), |length| end + length)))
+            }
+            Marker::ReasoningEnd if (mentioned || shown) && self.blocks.is_empty() => {
+                self.maybe_reasoning = false;
+                None
+            }
+            // The template opened the reasoning, so all of the reply so far was in it.
+            Marker::ReasoningEnd => {
+                self.drop(at..end);
+                (self.prose, self.kept, self.blocks) = Default::default();
+                self.maybe_reasoning = false;
+                Some(end)
+            }
+            Marker::Framing if !mentioned && !shown => Some(self.drop(at..end)),
+            _ => None,
+        }
+    }
+
+    fn markup(&mut self, at: usize, dialect: &Dialect, shown: bool) -> usize {
+        let (mut cursor, mut calls) = (Cursor::new(&self.text[at..]), Calls::default());
+        let before = line_before(self.text, at);
+        cursor.margin = if before.trim().is_empty() { before.len() } else { 0 };
+        let read = (dialect.read)(&mut cursor, &mut calls);
+        if read.is_err() {
+            cursor.rest = cursor.rest.split_once(dialect.closer).map_or("", |(_, rest)| rest);
+        }
+        self.block(at..self.place(cursor), calls, read.err(), shown || self.open_backtick)
+    }
+
+    fn invented(&mut self, at: usize) -> usize {
+        // Reasoning that the template opened may speak of the results that it waits for.
+        let rest = &self.text[at..];
+        if let Some(end) = marker::unopened_reasoning_end(rest) {
+            let talked_about = !line_before(self.text, at).trim().is_empty()
+                && !rest[..end].contains("</tool_res");
+            if talked_about && rest.starts_with("<tool_") {
+                return at + end;
+            }
+        }
+        if self.blocks.is_empty() {
+            self.problem(Problem::InventedResult);
+        }
+        self.drop(at..self.text.len())
+    }
+
+    fn block(
+        &mut self,
+        range: Range<usize>,
+        calls: Calls,
+        problem: Option<Problem>,
+        doubtful: bool,
+    ) -> usize {
+        let source = &self.text[range.clone()];
+        self.drop(range.clone());
+        self.kept.push_str(source);
+        // The words on both sides of a call must not run together.
+        self.prose.truncate(self.prose.trim_end().len());
+        self.prose.push('\n');
+        let mut block = Block {
+            fenced: !source.starts_with('<'),
+            calls: calls.0.into_iter().map(Ok).collect(),
+        };
+        if doubtful || self.maybe_reasoning {
+            hand_back_writes(&mut block, self.effect_of);
+        }
+        let broken = problem.is_some();
+        block.calls.extend(problem.map(Err));
+        self.blocks.push(block);
+        if broken {
+            self.doubt_if_reasoning_ends_in(range.clone());
+        }
+        range.end
+    }
+
+    /// Something left open has swallowed a `</think>`, so the calls before it may be drafts.
+    fn doubt_if_reasoning_ends_in(&mut self, range: Range<usize>) {
+        if marker::unopened_reasoning_end(&self.text[range]).is_some() {
+            self.blocks.iter_mut().for_each(|block| hand_back_writes(block, self.effect_of));
+        }
+    }
+
+    fn problem(&mut self, problem: Problem) {
+        self.blocks.push(Block { fenced: false, calls: vec![Err(problem)] });
+    }
+
+    /// Sorts all before the range as prose, and leaves the range out.
+    fn drop(&mut self, range: Range<usize>) -> usize {
+        let prose = &self.text[self.sorted..range.start];
+        self.prose.push_str(prose);
+        self.kept.push_str(prose);
+        (self.sorted, self.open_backtick) = (range.end, false);
+        range.end
+    }
+
+    fn place(&self, cursor: Cursor) -> usize {
+        self.text.len() - cursor.rest.len()
+    }
+
+    fn too_many(&self) -> bool {
+        self.blocks.iter().map(|block| block.calls.len()).sum::<usize>() > CALLS_PER_REPLY
+    }
+
+    fn finish(mut self) -> Parsed {
+        self.drop(self.text.len()..self.text.len());
+        let writes = |call: &Written| (self.effect_of)(&call.name) == Some(Effect::Changes);
+        Parsed {
+            prose: text::plain(&self.prose).trim().to_owned(),
+            calls: repeat::flatten(self.blocks, writes),
+            kept: self.kept.trim().to_owned(),
+        }
+    }
+}
+
+fn hand_back_writes(block: &mut Block, effect_of: &dyn Fn(&str) -> Option<Effect>) {
+    for call in &mut block.calls {
+        if let Ok(written) = call
+            && effect_of(&written.name) == Some(Effect::Changes)
+        {
+            *call = Err(Problem::MaybeExample(std::mem::take(&mut written.name)));
+        }
+    }
+}
