@@ -33,7 +33,8 @@ impl<'a> Fence<'a> {
     pub fn at(text: &'a str, at: usize) -> Option<Self> {
         let mut fence = Self::starting(&text[at..])?;
         let before = line_before(text, at);
-        let only_bullets = before.chars().all(|c| c.is_ascii_digit() || " \t-*+.)".contains(c));
+        let only_bullets = before.chars().all(|c| c.is_ascii_digit() || " \t-*+.)".contains(c))
+            && before.ends_with(' ');
         fence.body.margin = if only_bullets { before.len() } else { indent(before) };
         Some(fence)
     }
@@ -51,7 +52,7 @@ impl<'a> Fence<'a> {
         let tagged = |tags: &[&str]| tags.iter().any(|tag| tag.eq_ignore_ascii_case(self.tag));
         if tagged(&CALL_TAGS) {
             Holds::Calls
-        } else if tagged(&RESULT_TAGS) || self.body.rest.trim_start().starts_with("<tool_result") {
+        } else if tagged(&RESULT_TAGS) {
             Holds::Result
         } else if tagged(&EXAMPLE_TAGS) {
             Holds::Example

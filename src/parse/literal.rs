@@ -22,7 +22,7 @@ impl Literals {
 
     pub fn value(&mut self, cursor: &mut Cursor) -> Result<Value, Problem> {
         self.count += 1;
-        if self.count > VALUES_PER_CALL || self.depth > NESTING {
+        if self.count > VALUES_PER_CALL || self.depth == NESTING {
             return Err(Problem::TooLarge);
         }
         cursor.skip_blank();

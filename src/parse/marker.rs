@@ -64,10 +64,16 @@ pub fn starting(text: &str) -> Option<(Marker, usize)> {
 /// Whether a tag stands between words, as one does that is only talked about.
 pub fn in_sentence(text: &str, tag: Range<usize>) -> bool {
     let (before, after) = (line_before(text, tag.start), &text[tag.end..]);
-    !before.trim().is_empty()
-        && before.ends_with([' ', '"', '\'', '(', '*', '`', '.', '…'])
+    let words = before.trim_end();
+    let goes_on = !words.is_empty() && !words.ends_with(['.', '!', '?']);
+    (goes_on && before.ends_with([' ', '"', '\'', '(', '*', '`', '…']) || words.ends_with("..."))
         && after.starts_with([' ', '"', '\'', ')', '*', '`', '.', '…', ',', ';', ':', '?', '!'])
         && !after.trim_start().starts_with(['{', '[', '<'])
+}
+
+/// Whether a line of the text starts a result.
+pub fn holds_result(text: &str) -> bool {
+    text.lines().any(|line| matches!(starting(line.trim_start()), Some((Marker::Result, _))))
 }
 
 /// Where reasoning ends, past `closer`. A closer in backticks is part of it.

@@ -10,6 +10,8 @@ mod problem;
 mod repeat;
 mod scan;
 mod string;
+#[cfg(test)]
+mod tests;
 
 use crate::call::Written;
 use crate::text;

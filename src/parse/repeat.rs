@@ -37,8 +37,10 @@ pub fn flatten(
             if ids[span.start..].starts_with(since) {
                 repeated[span.start..][..since.len()].fill(true);
             }
-            if block.fenced && ids[earlier.clone()] == ids[span.clone()] {
-                repeated[span.clone()].fill(true);
+            // Either of the two may have been cut short.
+            let shared = earlier.len().min(span.len());
+            if block.fenced && ids[earlier.start..][..shared] == ids[span.start..][..shared] {
+                repeated[span.start..][..shared].fill(true);
             }
         }
     }

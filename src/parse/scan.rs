@@ -27,7 +27,9 @@ struct Scan<'a> {
     prose: String,
     kept: String,
     blocks: Vec<Block>,
-    /// A backtick on this line has no partner, so this may be inline code that was cut off.
+    /// How many of the first blocks have had their writes handed back.
+    doubted: usize,
+    /// A backtick in this paragraph has no partner, so this may be inline code that was cut off.
     open_backtick: bool,
     /// A `<think>` in mid-sentence is open, so this may be reasoning.
     maybe_reasoning: bool,
@@ -41,13 +43,12 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
         prose: String::new(),
         kept: String::new(),
         blocks: Vec::new(),
+        doubted: 0,
         open_backtick: false,
         maybe_reasoning: false,
     };
     // A reply that is nothing but calls is treated like a fence with no tag.
-    let bare = !text.contains("```") && !text.contains("~~~");
-    let mut at =
-        bare.then(|| scan.example(0, Cursor::new(text), text.len())).flatten().unwrap_or(0);
+    let mut at = scan.example(0, Cursor::new(text), text.len()).unwrap_or(0);
     let mut stops = 0;
     while at < text.len() {
         let stop = markdown::page(text, at).into_iter().find_map(|(kind, range)| {
@@ -68,6 +69,7 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
 impl<'a> Scan<'a> {
     fn part(&mut self, kind: Kind, range: Range<usize>) -> Stop {
         if kind == Kind::Fence {
+            self.open_backtick = false;
             let marks = range.start + self.text[range.clone()].find(['`', '~'])?;
             let end = self.fence(marks, Fence::at(self.text, marks)?, false);
             let agreed = range.start + self.text[range].trim_end().len();
@@ -75,7 +77,7 @@ impl<'a> Scan<'a> {
         }
         let bytes = self.text.as_bytes();
         range.clone().find_map(|at| match bytes[at] {
-            b'\n' => {
+            b'\n' if self.text[..at].ends_with('\n') => {
                 self.open_backtick = false;
                 None
             }
@@ -108,15 +110,16 @@ impl<'a> Scan<'a> {
             }
             return self.block(at..self.place(body), calls, read.err(), doubtful);
         }
-        if holds == Holds::Result && !self.blocks.is_empty() {
-            return self.invented(at);
-        }
         let length = fence.length();
         let end = length.map_or(self.text.len(), |length| self.place(body) + length);
         if holds == Holds::Example
             && let Some(end) = self.example(at, body, end)
         {
             return end;
+        }
+        let source = &self.text[at..end];
+        if !self.blocks.is_empty() && (holds == Holds::Result || marker::holds_result(source)) {
+            return self.invented(at);
         }
         if length.is_none() {
             self.doubt_if_reasoning_ends_in(at..end);
@@ -129,25 +132,38 @@ impl<'a> Scan<'a> {
 
     /// Takes the text up to `limit` for calls if it holds calls to known tools and nothing else.
     fn example(&mut self, at: usize, mut body: Cursor<'a>, limit: usize) -> Stop {
+        let fenced = at < self.place(body);
         body.rest = &self.text[self.place(body)..limit];
         if body.rest.trim_start().starts_with('<') {
             return None;
         }
+        let is_tool = |name: &str| (self.effect_of)(name).is_some();
+        let words = body.rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let mut first_words = words.filter(|word| !word.is_empty()).take(5);
         let mut calls = Calls::default();
-        fence::read_calls(&mut body, &mut calls).ok()?;
-        let known = calls.0.iter().all(|call| (self.effect_of)(&call.name).is_some());
+        let problem = match fence::read_calls(&mut body, &mut calls) {
+            Ok(()) => None,
+            Err(Problem::CutOff) if body.rest.is_empty() && fenced && first_words.any(is_tool) => {
+                Some(Problem::CutOff)
+            }
+            Err(_) => return None,
+        };
+        let known = calls.0.iter().all(|call| is_tool(&call.name));
         let end = limit - body.rest.len();
-        let closed = body.rest.is_empty() || self.text[at..end].ends_with(['`', '~']);
-        (known && closed).then(|| self.block(at..end, calls, None, true))
+        let closed = body.rest.is_empty() || fenced && self.text[at..end].ends_with(['`', '~']);
+        (known && closed).then(|| self.block(at..end, calls, problem, true))
     }
 
     fn tag(&mut self, at: usize, kind: Kind) -> Stop {
         let (marker, length) = marker::starting(&self.text[at..])?;
         let end = at + length;
-        // A quote or a stray backtick in reasoning can reach over the line that ends it.
-        let ends_reasoning =
-            matches!(marker, Marker::ReasoningEnd) && line_before(self.text, at).is_empty();
-        if matches!(kind, Kind::Quote | Kind::InlineCode) && !ends_reasoning {
+        let counts_when_quoted = match marker {
+            // A quote or a stray backtick in reasoning can reach over the line that ends it.
+            Marker::ReasoningEnd => line_before(self.text, at).is_empty(),
+            Marker::Result => kind == Kind::Quote && !self.blocks.is_empty(),
+            _ => false,
+        };
+        if matches!(kind, Kind::Quote | Kind::InlineCode) && !counts_when_quoted {
             return None;
         }
         let shown = kind == Kind::IndentedCode;
@@ -166,14 +182,15 @@ impl<'a> Scan<'a> {
                 }
                 Some(self.drop(at..length.map_or(self.text.len(), |length| end + length)))
             }
-            Marker::ReasoningEnd if (mentioned || shown) && self.blocks.is_empty() => {
+            Marker::ReasoningEnd if mentioned || shown => {
+                self.doubt_earlier_writes();
                 self.maybe_reasoning = false;
                 None
             }
             // The template opened the reasoning, so all of the reply so far was in it.
             Marker::ReasoningEnd => {
                 self.drop(at..end);
-                (self.prose, self.kept, self.blocks) = Default::default();
+                (self.prose, self.kept, self.blocks, self.doubted) = Default::default();
                 self.maybe_reasoning = false;
                 Some(end)
             }
@@ -202,6 +219,7 @@ impl<'a> Scan<'a> {
             if talked_about && rest.starts_with("<tool_") {
                 return at + end;
             }
+            self.doubt_earlier_writes();
         }
         if self.blocks.is_empty() {
             self.problem(Problem::InventedResult);
@@ -219,9 +237,10 @@ impl<'a> Scan<'a> {
         let source = &self.text[range.clone()];
         self.drop(range.clone());
         self.kept.push_str(source);
-        // The words on both sides of a call must not run together.
         self.prose.truncate(self.prose.trim_end().len());
-        self.prose.push('\n');
+        if !self.text[range.end..].starts_with('\n') {
+            self.prose.push('\n');
+        }
         let mut block = Block {
             fenced: !source.starts_with('<'),
             calls: calls.0.into_iter().map(Ok).collect(),
@@ -241,8 +260,15 @@ impl<'a> Scan<'a> {
     /// Something left open has swallowed a `</think>`, so the calls before it may be drafts.
     fn doubt_if_reasoning_ends_in(&mut self, range: Range<usize>) {
         if marker::unopened_reasoning_end(&self.text[range]).is_some() {
-            self.blocks.iter_mut().for_each(|block| hand_back_writes(block, self.effect_of));
+            self.doubt_earlier_writes();
         }
+    }
+
+    fn doubt_earlier_writes(&mut self) {
+        for block in &mut self.blocks[self.doubted..] {
+            hand_back_writes(block, self.effect_of);
+        }
+        self.doubted = self.blocks.len();
     }
 
     fn problem(&mut self, problem: Problem) {

@@ -29,6 +29,11 @@ pub fn function(cursor: &mut Cursor, calls: &mut Calls) -> Result<(), Problem> {
         }
         call.named.push((tag(cursor, PARAMETER)?, value(cursor)?.into()));
     }
+    // Otherwise those end tags were part of the text.
+    let next = cursor.rest.trim_start_matches(' ');
+    if !next.is_empty() && !next.starts_with(['\n', '<', '`']) {
+        return Err(Problem::UnclearText);
+    }
     calls.add(call)
 }
 

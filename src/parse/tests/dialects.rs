@@ -1,0 +1,73 @@
+//! What the round trip in `properties` does not reach.
+
+use super::*;
+
+const ARGS: &str = r#"{"target": "rec", "text": "hi"}"#;
+
+fn qwen(text: &str) -> String {
+    format!("<function=tmux_type><parameter=text>{text}</parameter></function>")
+}
+
+#[test]
+fn openai_shapes_run() {
+    let call =
+        format!(r#"{{"id": "1", "function": {{"name": "tmux_type", "arguments": {ARGS:?}}}}}"#);
+    check(&fenced(&call), &["hi"]);
+    check(
+        &fenced(&format!(r#"{{"role": "assistant", "tool_calls": [{call}, {call}]}}"#)),
+        &["hi", "hi"],
+    );
+    check(&fenced(r#"{"name": "tmux_list", "arguments": ""}"#), &["tmux_list"]);
+    check(&fenced(r#"{"name": "tmux_type", "arguments": "{\"text\": \"rm "}"#), &["!CutOff"]);
+}
+
+#[test]
+fn hermes_tags_may_be_left_open_or_fenced() {
+    check(&format!("<tool_call>\n{READ}\n<tool_call>\n{JSON}"), &["tmux_read", "hi"]);
+    check(&fenced(&format!("<tool_call>{JSON}</tool_call>")), &["hi"]);
+    check(
+        &format!("<tool_call>oops</tool_call><tool_call>{READ}</tool_call>"),
+        &["!Syntax", "tmux_read"],
+    );
+}
+
+#[test]
+fn tags_in_a_row_may_repeat_a_write_but_not_start_over() {
+    let [read, write] = [READ, JSON].map(|call| format!("<tool_call>{call}</tool_call>\n"));
+    check(&format!("{write}{read}{write}"), &["hi", "tmux_read", "hi"]);
+    check(&format!("{read}{write}{read}{write}"), &["tmux_read", "hi", "tmux_read", "!Repeated"]);
+}
+
+#[test]
+fn qwen_text_is_exact() {
+    check(&qwen("007"), &["007"]);
+    check(&qwen("\n  a\n\n"), &["  a\n"]);
+    check(&qwen("\n    a\n      b\n    "), &["a\n  b"]);
+    check(&qwen("a</parameter>b</function>"), &["a</parameter>b</function>"]);
+    check(&qwen("a\n<parameter=enter>false"), &["!UnclearText"]);
+    check("<function=tmux_type><parameter=text>a</parameter>", &["!CutOff"]);
+    check(
+        &format!("<tool_call>{}</tool_call>", qwen("a</parameter></function>b")),
+        &["!UnclearText"],
+    );
+}
+
+#[test]
+fn kimi_k2_needs_no_section_or_prefix() {
+    let call =
+        format!("<|tool_call_begin|>tmux_type<|tool_call_argument_begin|>{ARGS}<|tool_call_end|>");
+    check(&call.repeat(2), &["hi", "hi"]);
+    check("<|tool_call_begin|>functions.tmux_keys:0<|tool_call_argument_begin|>", &["!CutOff"]);
+}
+
+#[test]
+fn kimi_k3_is_read_as_a_whole_message() {
+    let reply = format!(
+        "Hm.<|close|>think<|sep|><|open|>response<|sep|>Typing.<|close|>response<|sep|>\
+         <|open|>tools<|sep|><|open|>call tool=\"tmux_type\" index=\"1\"<|sep|>\
+         <|open|>json type=\"object\"<|sep|>{ARGS}<|close|>json<|sep|><|close|>call<|sep|>\
+         <|close|>tools<|sep|><|close|>message<|sep|><|end_of_msg|>"
+    );
+    check(&reply, &["hi"]);
+    assert_eq!(parse(&reply).prose, "Typing.");
+}
