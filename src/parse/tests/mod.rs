@@ -1,4 +1,5 @@
 mod dialects;
+mod forms;
 mod hostile;
 mod placement;
 mod properties;

@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
 
-use super::{fenced, parse};
+use super::forms::{call, forms};
+use super::parse;
 use crate::call::Written;
 
 #[rustfmt::skip]
@@ -20,83 +20,8 @@ fn text(pieces: usize) -> impl Strategy<Value = String> {
     prop::collection::vec(select(PIECES), 0..pieces).prop_map(|pieces| pieces.concat())
 }
 
-/// Writes that differ from each other, as texts to type.
 fn texts() -> impl Strategy<Value = Vec<String>> {
     prop::collection::vec(text(6), 1..3)
-}
-
-fn call((index, text): (usize, &String)) -> Written {
-    let named = vec![("text".into(), json!(text)), ("target".into(), json!(format!("p{index}")))];
-    Written { name: "tmux_type".into(), positional: Vec::new(), named }
-}
-
-/// The same calls in every form.
-fn forms(texts: &[String]) -> Vec<String> {
-    let each = |between: &str, write: &dyn Fn(&str, &str) -> String| {
-        let calls = texts.iter().enumerate().map(|(index, text)| write(text, &format!("p{index}")));
-        calls.collect::<Vec<_>>().join(between)
-    };
-    let args = |text: &str, target: &str| json!({"text": text, "target": target});
-    let object =
-        |text: &str, target: &str| json!({"name": "tmux_type", "args": args(text, target)});
-    let line = |text: &str, target: &str| object(text, target).to_string();
-    let python = |text: &str, target: &str| format!("tmux_type(text={text:?}, target='{target}')");
-    let long = |text: &str, target: &str| {
-        let text = text.replace('\\', "\\\\").replace('\'', "\\'");
-        format!("tmux_type(\n  text='''{text}''',\n  target='{target}',\n)")
-    };
-    let k2 = |gap: &str| {
-        let calls = each(gap, &|text, target| {
-            let args = args(text, target).to_string();
-            let [begin, middle, end] =
-                ["begin", "argument_begin", "end"].map(|part| format!("<|tool_call_{part}|>"));
-            [&begin, "functions.tmux_type:0", &middle, &args, &end].join(gap)
-        });
-        ["<|tool_calls_section_begin|>", &calls, "<|tool_calls_section_end|>"].join(gap)
-    };
-    let k3 = |gap: &str| {
-        let element = |tag: &str, attributes: &str, body: &str| {
-            format!(
-                "<|open|>{tag}{attributes}{gap}<|sep|>{body}<|close|>{gap}{tag}{gap}<|sep|>{gap}"
-            )
-        };
-        let argument =
-            |key, text: &str| element("argument", &format!(" key=\"{key}\" type=\"string\""), text);
-        let calls = each("", &|text, target| {
-            let arguments = argument("text", text) + &argument("target", target);
-            element("call", " tool=\"tmux_type\" index=\"1\"", &arguments)
-        });
-        element("tools", "", &calls)
-    };
-    vec![
-        fenced(&each("\n", &line)),
-        fenced(&format!("[{}]", each(", ", &line))),
-        each("Next.\n", &|text, target| fenced(&format!("{:#}", object(text, target)))),
-        fenced(&each("\n", &python)),
-        fenced(&each("\n", &long)).replace('\n', "\r\n"),
-        format!("1. Go:\n{}", fenced(&each("\n", &long))).replace('\n', "\n   "),
-        format!("Go: ```tool\n{}```", each("\n", &line)),
-        fenced(&each("\n", &|text, target| {
-            let function =
-                json!({"name": "tmux_type", "arguments": args(text, target).to_string()});
-            json!({"type": "function", "function": function}).to_string()
-        })),
-        format!(
-            "```tool_code\n{}\n```",
-            each("\n", &|text, target| format!("print(default_api.{})", python(text, target)))
-        ),
-        each("\n", &|text, target| format!("<tool_call>\n{}\n</tool_call>", line(text, target))),
-        each("\n", &|text, target| {
-            format!(
-                "<tool_call>\n<function=tmux_type>\n<parameter=text>\n{text}\n</parameter>\n\
-                 <parameter=target>\n{target}\n</parameter>\n</function>\n</tool_call>"
-            )
-        }),
-        k2(""),
-        k2("\n"),
-        k3(""),
-        k3(" "),
-    ]
 }
 
 /// The writes that are made: those before the first problem.
@@ -135,7 +60,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(16))]
+    #![proptest_config(seeded(10))]
 
     #[test]
     fn a_cut_never_changes_a_write(texts in texts()) {

@@ -1,0 +1,95 @@
+//! Masks secrets in pane text.
+
+mod named;
+mod private_key;
+#[cfg(test)]
+mod tests;
+mod token;
+mod wrap;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use regex::{Regex, RegexBuilder};
+
+const MASK: &str = "[masked]";
+/// A mask can bring out a further match, as by making a word boundary.
+const PASSES: usize = 8;
+
+/// Where the secrets are, in any order.
+type Found = Vec<Range<usize>>;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the secret pattern `{pattern}` is not a valid regular expression; correct or remove it\n{reason}"
+)]
+pub struct Error {
+    pattern: String,
+    reason: regex::Error,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Redactor {
+    extra: Vec<Regex>,
+}
+
+impl Redactor {
+    /// All that an extra pattern matches is masked too. `^` and `$` match at each line.
+    pub fn new(extra_patterns: &[String]) -> Result<Self, Error> {
+        let compile = |pattern: &String| {
+            let built = RegexBuilder::new(pattern).multi_line(true).build();
+            built.map_err(|reason| Error { pattern: pattern.clone(), reason })
+        };
+        Ok(Self { extra: extra_patterns.iter().map(compile).collect::<Result<_, _>>()? })
+    }
+
+    /// The text with the same number of lines, and a mask in place of each secret.
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed(text);
+        for _ in 0..PASSES {
+            let found = self.find(&text);
+            if found.is_empty() {
+                break;
+            }
+            text = Cow::Owned(cover(&text, found));
+        }
+        text
+    }
+
+    fn find(&self, text: &str) -> Found {
+        let mut found = Found::new();
+        token::find(text, &mut found);
+        named::find(text, &mut found);
+        private_key::find(text, &mut found);
+        found.extend(
+            self.extra.iter().flat_map(|regex| regex.find_iter(text)).map(|hit| hit.range()),
+        );
+        found.retain(|range| !text[range.clone()].trim().is_empty() && !touches_mask(text, range));
+        found
+    }
+}
+
+fn touches_mask(text: &str, range: &Range<usize>) -> bool {
+    let reach = MASK.len() - 1;
+    let start = text.ceil_char_boundary(range.start.saturating_sub(reach));
+    text[start..text.floor_char_boundary(range.end + reach)].contains(MASK)
+}
+
+fn cover(text: &str, mut found: Found) -> String {
+    found.sort_by_key(|range| range.start);
+    found.dedup_by(|next, kept| {
+        let joined = next.start <= kept.end;
+        if joined {
+            kept.end = kept.end.max(next.end);
+        }
+        joined
+    });
+    let (mut covered, mut at) = (String::with_capacity(text.len()), 0);
+    for range in found {
+        covered.push_str(&text[at..range.start]);
+        at = range.end;
+        let lines = text[range].split('\n').map(|line| if line.is_empty() { "" } else { MASK });
+        covered.push_str(&lines.collect::<Vec<_>>().join("\n"));
+    }
+    covered + &text[at..]
+}

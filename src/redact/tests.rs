@@ -1,0 +1,223 @@
+//! Secrets are put together at run time, so that no scanner finds one in the source.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn random(length: usize, seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..length).map(|_| rng.alphanumeric()).collect()
+}
+
+fn mask(text: &str) -> String {
+    let masked = Redactor::default().mask(text).into_owned();
+    assert_eq!(Redactor::default().mask(&masked), masked);
+    masked
+}
+
+/// Checks that of `layout`, exactly the secret in place of each `§` is masked.
+#[track_caller]
+fn check(layout: &str, secret: &str) {
+    assert_eq!(mask(&layout.replace('§', secret)), layout.replace('§', MASK));
+}
+
+fn armour(word: &str, kind: &str) -> String {
+    format!("-----{word} {kind}-----")
+}
+
+#[test]
+fn known_tokens_are_masked() {
+    for (prefix, length) in [
+        ("ghp_", 36),
+        ("github_pat_", 82),
+        ("sk-", 48),
+        ("sk-ant-api03-", 95),
+        ("AIza", 35),
+        ("xoxb-1-2-", 24),
+        ("hf_", 34),
+    ] {
+        let token = format!("{prefix}{}", random(length, 1));
+        check("Use §. Or \"a\\n§\"\ncommit 3f786850e387550fdab836ed7e6dc881de23001b", &token);
+        check("§\nHOME=/root\n§\n3f786850e387550fdab836ed7e6dc881de23001b\n§\nDone\n", &token);
+    }
+    check("id § ok", &format!("AKIA{}", random(16, 2).to_uppercase()));
+    check("jwt §.", &format!("eyJ{}.eyJ{}.{}", random(17, 1), random(40, 2), random(43, 3)));
+}
+
+#[test]
+fn a_token_is_followed_over_a_hard_wrap() {
+    let token = format!("ghp_{}", random(36, 1));
+    for at in 1..token.len() {
+        let (first, second) = token.split_at(at);
+        assert_eq!(
+            mask(&format!("│ a {first} │\n│   {second} b │")),
+            "│ a [masked] │\n│   [masked] b │"
+        );
+    }
+    let [a, b, c] = [1, 2, 3].map(|seed| random(30, seed));
+    for start in ["sk-ant-", "API_KEY="] {
+        let masked = mask(&format!("{start}{a}\n  {b}\n  {c}\nnext line"));
+        assert!(masked.ends_with("[masked]\n  [masked]\n  [masked]\nnext line"), "{masked}");
+    }
+    assert_eq!(
+        mask("│ DB_URL=pg://me:hun │\n│ ter2@db/x │"),
+        "│ DB_URL=pg://me:[masked] │\n│ [masked]@db/x │"
+    );
+}
+
+#[test]
+fn values_with_secret_names_are_masked() {
+    for layout in [
+        "export DB_PASSWORD=§ && run",
+        "PGPASSWORD=§\nHOME=/root",
+        "declare -x MY_SECRET=\"§\"",
+        "  password: §",
+        "password = §",
+        "{\"apiKey\": \"§\", \"user\": \"me\"}",
+        "config['client_secret'] = '§'",
+        "host=db password=§ port=1",
+        "GET /a?access_token=§&page=2",
+        "DB_PASS=§",
+        "postgres://me:§@db:5432/app redis://:§@cache",
+    ] {
+        for secret in ["hunter", "s3cr3t-Value!", &random(40, 1)] {
+            check(layout, secret);
+        }
+    }
+    for layout in [
+        "aws_secret_access_key = §",
+        "curl -H 'Authorization: Bearer §' x",
+        "login --token § now",
+        "x-api-key: §",
+        "STRIPE_KEY=§",
+        "token: §",
+    ] {
+        check(layout, &format!("{}7", random(39, 2)));
+    }
+    check("PASSWORD='§' run", "two words");
+    check("https://me:§@host/", "p@ss:w");
+}
+
+#[test]
+fn a_private_key_is_masked_with_either_end_missing() {
+    let [begin, end] = ["BEGIN", "END"].map(|word| armour(word, "RSA PRIVATE KEY"));
+    let line = random(64, 1);
+    check(&format!("$ cat key\n{begin}\n§\n§\n{end}\n$ ls\n"), &line);
+    check(&format!("{begin}\nProc-Type: 4,ENCRYPTED\n\n§\n$ make all"), &line);
+    check(&format!("│ 12 § │\n│ 13 § │\n│ 14 {end} │"), &line);
+    check("§\n§\n§\n:", &line);
+    check(&format!("§\n{end}"), "abc=");
+    check(&format!("\"pem\": \"{begin}\\n§{end}\\n\","), &format!("{line}\\n{line}\\nab==\\n"));
+
+    let [begin, end] = ["BEGIN", "END"].map(|word| armour(word, "CERTIFICATE"));
+    let certificate = format!("{begin}\n{line}\n{line}\n{line}\n{end}");
+    assert_eq!(mask(&certificate), certificate);
+}
+
+#[test]
+fn ordinary_screens_are_left_alone() {
+    let screen = indoc::indoc! {r#"
+        commit 3f786850e387550fdab836ed7e6dc881de23001b (HEAD -> main)
+        id: 123e4567-e89b-12d3-a456-426614174000 key: 123e4567-e89b-12d3-a456-426614174000
+        e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855  a.tar
+        PWD=/home/me SSH_AUTH_SOCK=/tmp/ssh-x/agent.1 TOKEN_FILE=/run/token MAX_TOKENS=4096
+        GITHUB_TOKEN=$TOKEN API_KEY="${KEY}" SECRET= PASSWORD=**** USE_TOKEN=true SORT_KEY=name
+        token = lexer.next()
+        token = tokens[0]
+        let token: Token = self.token;
+        password = input("Password: ")
+        password = args.password
+        password: str
+        password: Option<String>,
+        connect(password=password, token=token, key=len)
+        if token == other1234: Token::Ident
+        Password:
+        Enter password: Sorry, try again.
+        Tokens: 12k sent, 1.2k received. Token: 1234
+        --- PASS: TestLogin2 (0.00s)
+        cat: /etc/passwd: Permission denied
+        passwd: password updated successfully
+          --password PASSWORD   the password
+        pip install sk-learn-compatible-estimators hf_hub_download npm_config_registry
+        http://localhost:8080/a@b ssh://git@host:22/repo.git https://user:$PASS@host
+        task-0123456789abcdefghijklmnop ASIAN markets
+    "#};
+    assert_eq!(mask(screen), screen);
+    assert!(matches!(Redactor::default().mask(screen), Cow::Borrowed(_)));
+}
+
+#[test]
+fn extra_patterns_mask_their_match() {
+    let redactor =
+        Redactor::new(&[r"^acme-\d+", r"(?s)<<.*>>", "ask", "x*"].map(String::from)).unwrap();
+    assert_eq!(redactor.mask("a\nacme-12 <<b\n\nc>>"), "a\n[masked] [masked]\n\n[masked]");
+    assert!(Redactor::new(&["(".into()]).unwrap_err().to_string().contains("`(`"));
+}
+
+#[test]
+#[ignore = "slow without optimisation"]
+fn time_is_linear_in_the_text() {
+    #[rustfmt::skip]
+    let units = [
+        "sk-", "sk-a\n", "key=", "key=\"", "key='a ", "token:", "token=a(", "://", "://a:", " --", " --key a", " ", "s ", "|", "=", "a\n",
+        "aB3\n", "secret=aB3dE\n", "authorization:basic ", "src/main.rs:12: let key = keys.next(); // a line of code\n",
+    ];
+    for unit in units {
+        let text = unit.repeat(crate::limits::MIB / unit.len());
+        let began = std::time::Instant::now();
+        Redactor::default().mask(&text);
+        println!("{:5} ms {unit:?}", began.elapsed().as_millis());
+        assert!(began.elapsed().as_secs() < 10, "for {unit:?}");
+    }
+}
+
+fn screens() -> impl Strategy<Value = String> {
+    let fixed = [
+        "\n",
+        " ",
+        "│",
+        "é",
+        "=",
+        ":",
+        "\"",
+        "'",
+        "\\",
+        "@",
+        "://",
+        ".",
+        "-",
+        " --",
+        "ghp_",
+        "sk-",
+        "TOKEN",
+        "password",
+        "key",
+        "Authorization: Basic ",
+        "a1",
+        MASK,
+    ];
+    let made = [
+        random(12, 1),
+        random(64, 2),
+        armour("BEGIN", "PRIVATE KEY"),
+        armour("END", "PRIVATE KEY"),
+    ];
+    let pieces: Vec<_> = fixed.map(String::from).into_iter().chain(made).collect();
+    prop::collection::vec(select(pieces), 0..30).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn masking_is_idempotent_and_keeps_the_lines(screen in screens()) {
+        prop_assert_eq!(mask(&screen).split('\n').count(), screen.split('\n').count());
+    }
+}
