@@ -1,8 +1,16 @@
 //! A receiver's answer, cut out of all that its pane shows.
 
-use super::Receiver;
+use unicode_width::UnicodeWidthStr;
+
 use super::general::{prompt_width, shows_work};
 use super::grid::is_rule;
+use super::known::main_text;
+use super::{Patterns, Receiver};
+
+/// How many lines from the end an unknown program's prompt may be.
+const FOOTER_LINES: usize = 4;
+/// So many letters tell the end of a message from a chance likeness.
+const TELLING_LETTERS: usize = 96;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
@@ -12,35 +20,113 @@ pub struct Answer {
 }
 
 /// What follows the echo of `message` in `transcript`, up to the input box.
-pub fn answer(transcript: &str, message: &str, _receiver: Option<&Receiver>) -> Answer {
-    let lines: Vec<&str> = transcript.trim_end().lines().collect();
-    let start = after_echo(&lines, message);
-    let mut lines = &lines[start.unwrap_or(0)..];
-    if let Some(at) = lines.iter().rposition(|line| prompt_width(line).is_some())
-        && lines.len() - at <= 4
-    {
-        lines = &lines[..at];
+pub fn answer(transcript: &str, message: &str, receiver: Option<&Receiver>) -> Answer {
+    History::of(transcript, receiver).answer_to(message, receiver)
+}
+
+/// The lines of a conversation, without the interface around them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct History(Vec<String>);
+
+impl History {
+    pub fn of(transcript: &str, receiver: Option<&Receiver>) -> Self {
+        let text = match receiver {
+            Some(receiver) => without_interface(transcript, &receiver.patterns),
+            None => without_prompt(transcript),
+        };
+        Self(text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect())
     }
-    let lines = lines.iter().filter(|line| !shows_work(line) && !is_rule(line));
-    let text = lines.map(|line| line.trim_end()).collect::<Vec<_>>().join("\n");
-    Answer { text: text.trim_matches('\n').to_owned(), whole: start.is_some() }
+
+    /// Adds the page that shows after scrolling up. False if it shows nothing new.
+    pub fn prepend(&mut self, Self(mut page): Self) -> bool {
+        let margin = |lines: &[String]| lines.iter().take_while(|line| line.is_empty()).count();
+        let known = &self.0[margin(&self.0)..];
+        let shared = (1..=page.len().min(known.len())).rev().find(|&n| page.ends_with(&known[..n]));
+        page.truncate(page.len() - shared.unwrap_or(0));
+        let grew = margin(&page) < page.len();
+        let from = if shared.is_some() { margin(&self.0) } else { 0 };
+        self.0.splice(..from, page);
+        grew
+    }
+
+    pub fn answer_to(&self, message: &str, receiver: Option<&Receiver>) -> Answer {
+        let stand_in = || {
+            self.0.iter().rposition(|line| receiver.is_some_and(|r| r.patterns.echo.is_in(line)))
+        };
+        let start = after_echo(&self.0, message).or_else(|| Some(stand_in()? + 1));
+        Answer { text: tidy(&self.0[start.unwrap_or(0)..]), whole: start.is_some() }
+    }
+}
+
+fn without_interface(transcript: &str, patterns: &Patterns) -> String {
+    let mut text = main_text(transcript.lines(), patterns);
+    // Under a dialog there is no box, and the last match may be an old one in the history.
+    let input = patterns.input.last_in(&text);
+    let input = input.filter(|input| !patterns.dialog.is_in(&text[input.end()..]));
+    text.truncate(input.map_or(text.len(), |input| input.start()));
+    let blank = |found: &regex::Captures| " ".repeat(found[0].width());
+    let noise = patterns.noise.regex();
+    noise.map_or(text.clone(), |noise| noise.replace_all(text.trim_end(), blank).into_owned())
+}
+
+fn without_prompt(transcript: &str) -> String {
+    let mut lines: Vec<&str> = transcript.trim_end().lines().collect();
+    let prompt = lines.iter().rposition(|line| prompt_width(line).is_some());
+    lines.truncate(prompt.filter(|at| lines.len() - at <= FOOTER_LINES).unwrap_or(lines.len()));
+    while lines
+        .last()
+        .is_some_and(|line| line.trim().is_empty() || is_rule(line) || shows_work(line))
+    {
+        lines.pop();
+    }
+    lines.join("\n")
 }
 
 /// The first line after the echo. Only letters and digits count, as programs wrap and frame it.
-fn after_echo(lines: &[&str], message: &str) -> Option<usize> {
+fn after_echo(lines: &[String], message: &str) -> Option<usize> {
+    let from_id = |text: &str, id| text.split_once(id).map(|(_, rest)| letters(rest));
     let id = message.find("id:").and_then(|at| message.get(at..at + "id:12345678".len()))?;
-    let header = lines.iter().position(|line| line.contains(id))?;
-    let from_id = |text: &str| letters(text.split_once(id).map_or("", |(_, rest)| rest));
-    let sent = from_id(message);
-    let mut rest = sent.strip_prefix(&from_id(lines[header])).unwrap_or_default();
-    let echoed = lines[header + 1..].iter().take_while(|line| {
-        let next = rest.strip_prefix(&letters(line)).filter(|_| !rest.is_empty());
-        rest = next.unwrap_or_default();
-        next.is_some()
+    let sent = from_id(message, id)?;
+    let headers = lines.iter().enumerate().filter_map(|(at, line)| Some((at, from_id(line, id)?)));
+    let headers: Vec<_> = headers.collect();
+    // A program that redraws leaves several echoes. The last is the one that the answer follows.
+    let exact = headers.iter().rev().find_map(|(at, start)| {
+        Some(at + 1 + lines_spelling(&lines[at + 1..], sent.strip_prefix(start)?)?)
     });
-    Some(header + 1 + echoed.count())
+    let first = headers.first().map(|(at, _)| at + 1);
+    exact.or_else(|| after_ending(lines, first.unwrap_or(0), &sent)).or(first)
+}
+
+/// How many of the lines it takes to spell exactly these letters.
+fn lines_spelling(lines: &[String], mut rest: &str) -> Option<usize> {
+    let mut count = 0;
+    while !rest.is_empty() {
+        rest = rest.strip_prefix(&letters(lines.get(count)?))?;
+        count += 1;
+    }
+    Some(count)
+}
+
+/// The line after the end of an echo whose start or middle does not show.
+fn after_ending(lines: &[String], from: usize, sent: &str) -> Option<usize> {
+    let ending = &sent[sent.floor_char_boundary(sent.len().checked_sub(TELLING_LETTERS)?)..];
+    let mut seen = String::new();
+    let at = lines[from..].iter().position(|line| {
+        seen.push_str(&letters(line));
+        seen.ends_with(ending)
+    })?;
+    Some(from + at + 1)
 }
 
 fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// The lines without their common indent, and with no two empty lines in a row.
+fn tidy(lines: &[String]) -> String {
+    let indent = |line: &String| line.len() - line.trim_start_matches(' ').len();
+    let common = lines.iter().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
+    let mut lines: Vec<_> = lines.iter().map(|line| line.get(common..).unwrap_or("")).collect();
+    lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
+    lines.join("\n").trim_matches('\n').to_owned()
 }

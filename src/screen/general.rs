@@ -13,9 +13,9 @@ pub fn assess(screen: &Screen, rows: &[Row]) -> Activity {
     let Some(row) = rows.get(y) else { return Activity::Unknown };
     let start = y - rows[..y].iter().rev().take_while(|row| row.fills(screen.width)).count();
     let mut line: String = rows[start..y].iter().map(|row| row.text.as_str()).collect();
-    line.push_str(&row.left_of(x));
+    line.push_str(&row.up_to(x));
 
-    let input_box = screen.cursor_visible.then(|| input_box(screen, rows)).flatten();
+    let input_box = input_box(screen, rows);
     let live = !screen.alternate && rows[y + 1..].iter().all(Row::is_blank);
     let question = match &input_box {
         Some(_) => None,
@@ -64,8 +64,11 @@ pub fn shows_work(line: &str) -> bool {
 }
 
 /// The first row of the input that the cursor is in, and the text there.
-fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
+pub fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
     let (x, y) = screen.cursor;
+    if !screen.cursor_visible || y >= rows.len() {
+        return None;
+    }
     let mut top = y;
     let indent = loop {
         let row = &rows[top];
@@ -83,7 +86,7 @@ fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
         return None;
     }
     // Faint text after the cursor is a placeholder or a suggestion.
-    let last = rows[y].left_of(x) + right_of(&rows[y].bright, x);
+    let last = rows[y].up_to(x) + right_of(&rows[y].bright, x);
     let mut draft = String::new();
     for row in &rows[top..y] {
         draft.push_str(&row.text);

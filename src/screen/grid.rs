@@ -30,10 +30,14 @@ impl Row {
     }
 
     /// The first `columns` columns, filled up with spaces.
-    pub fn left_of(&self, columns: usize) -> String {
-        let left = &self.text[..self.text.len() - right_of(&self.text, columns).len()];
+    pub fn up_to(&self, columns: usize) -> String {
+        let left = left_of(&self.text, columns);
         format!("{left}{}", " ".repeat(columns.saturating_sub(left.width())))
     }
+}
+
+pub fn left_of(text: &str, column: usize) -> &str {
+    &text[..text.len() - right_of(text, column).len()]
 }
 
 /// The text from a column on.
@@ -86,7 +90,7 @@ impl Pen {
     }
 
     fn write(&self, text: &str, row: &mut Row) {
-        for c in text.chars().filter(|&c| c == '\t' || !c.is_control()) {
+        for c in text.chars().filter(|&c| c == '\t' || !c.is_control() && c != '\u{200b}') {
             let c = if c.is_whitespace() { ' ' } else { c };
             row.text.push(c);
             if self.dim || self.grey {
@@ -118,9 +122,9 @@ impl Pen {
 fn takes_grey(codes: &mut impl Iterator<Item = u8>) -> bool {
     let mut next = || codes.next().unwrap_or(0);
     if next() == 5 {
-        return matches!(next(), 8 | 59 | 102 | 145 | 240..=248);
+        return matches!(next(), 8 | 59 | 60 | 102 | 103 | 145 | 240..=248);
     }
     let mut rgb = [next(), next(), next()];
     rgb.sort_unstable();
-    rgb[0] >= 80 && rgb[2] <= 176 && rgb[2] - rgb[0] <= 32
+    rgb[0] >= 80 && rgb[2] <= 176 && rgb[2] - rgb[0] <= 40
 }

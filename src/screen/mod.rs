@@ -1,8 +1,12 @@
 //! What a screen says of the program behind it. Pure: text in, a judgement out.
 
 mod answer;
+#[cfg(test)]
+mod captures;
 mod general;
 mod grid;
+mod known;
+mod pattern;
 mod question;
 mod receiver;
 #[cfg(test)]
@@ -10,8 +14,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use answer::{Answer, answer};
-pub use receiver::{Patterns, Receiver, Receivers};
+pub use answer::{Answer, History, answer};
+pub use pattern::Patterns;
+pub use receiver::{Receiver, Receivers};
 
 /// The visible part of a pane, and the modes of its terminal.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +70,17 @@ pub enum Asks {
 }
 
 /// What the program is doing. With no `receiver`, no regex is compiled.
-pub fn assess(screen: &Screen, _receiver: Option<&Receiver>) -> Activity {
-    general::assess(screen, &grid::rows(screen.styled))
+pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Activity {
+    let rows = grid::rows(screen.styled);
+    match receiver {
+        Some(receiver) => known::assess(screen, &rows, &receiver.patterns),
+        None => general::assess(screen, &rows),
+    }
+}
+
+/// What the input box holds, also while the program works. `None` if no box shows.
+pub fn draft(screen: &Screen, receiver: Option<&Receiver>) -> Option<String> {
+    let rows = grid::rows(screen.styled);
+    let known = receiver.and_then(|receiver| known::draft(screen, &rows, &receiver.patterns));
+    known.or_else(|| Some(general::input_box(screen, &rows)?.1))
 }

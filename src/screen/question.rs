@@ -1,5 +1,6 @@
 //! Questions as any program asks them: on the cursor's line, or as a menu.
 
+use super::general::shows_work;
 use super::grid::{Row, is_rule};
 use super::{Asks, Input, Question};
 
@@ -24,7 +25,7 @@ pub fn on_line(line: &str, above: &[Row], input: Input) -> Option<Question> {
         return None;
     }
     let subject = above.iter().rev().take(2).take_while(|row| !row.is_blank()).count();
-    let subject = wording(&above[above.len() - subject..]);
+    let subject = wording(texts(&above[above.len() - subject..]));
     let text = format!("{subject}\n{}", line[..end].trim()).trim_start().to_owned();
     Some(Question { kind: Asks::Choice, text })
 }
@@ -47,7 +48,7 @@ pub fn in_menu(rows: &[Row]) -> Option<Question> {
     if hints.count() > HINT_ROWS || menu.iter().filter(selected).count() != 1 {
         return None;
     }
-    let text = wording(&rows[dialog_top(&rows[..first])..=last]);
+    let text = wording(texts(&rows[dialog_top(&rows[..first])..=last]));
     let lower = text.to_lowercase();
     let grants = ["ask again", "allow", "approve", "trust", "permission", "want to proceed"];
     let grants = grants.iter().any(|words| lower.contains(words));
@@ -68,9 +69,14 @@ fn dialog_top(rows: &[Row]) -> usize {
 }
 
 /// The words of a dialog, without its frame and what moves in it.
-pub fn wording(rows: &[Row]) -> String {
+pub fn wording<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let frame = |c: char| c == ' ' || ('─'..='▟').contains(&c);
     let moves = |c: char| SELECTORS.contains(&c) || ('\u{2800}'..='\u{28ff}').contains(&c);
-    let lines = rows.iter().filter(|row| !super::general::shows_work(&row.text));
-    let lines = lines.map(|row| row.inner().trim_start_matches(moves).trim());
-    lines.filter(|line| line.contains(char::is_alphanumeric)).collect::<Vec<_>>().join("\n")
+    let lines = lines.filter(|line| line.contains(char::is_alphanumeric) && !shows_work(line));
+    let lines = lines.map(|line| line.trim_matches(frame).trim_start_matches(moves).trim());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn texts(rows: &[Row]) -> impl Iterator<Item = &str> {
+    rows.iter().map(|row| row.text.as_str())
 }

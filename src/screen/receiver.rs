@@ -5,23 +5,22 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 
-/// The `screen` table of a profile.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Patterns {
-    /// Names of the program, its module or its process title, beside the profile's own name.
-    programs: Vec<String>,
-}
+use super::Patterns;
 
 #[derive(Debug)]
 pub struct Receiver {
     name: String,
-    patterns: Patterns,
+    pub(super) patterns: Patterns,
 }
 
 impl Receiver {
     pub fn name(&self) -> &str {
-        &self.name
+        self.patterns.called.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether PageUp and PageDown scroll its history when it fills the screen.
+    pub fn pages(&self) -> bool {
+        self.patterns.pages
     }
 }
 

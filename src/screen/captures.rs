@@ -1,0 +1,105 @@
+//! The built-in patterns against screens of the real agents.
+//!
+//! Each screen in `tests/fixtures/screens` is the bottom of a `capture-pane -e`, under a line
+//! `=== STATE WIDTH CURSOR_X CURSOR_Y shown|hidden main|alternate INPUT`.
+
+use super::*;
+
+const AGENTS: [&str; 8] =
+    ["aider", "claude", "codex", "gemini", "kimi", "kimi-code", "opencode", "qwen"];
+
+/// Checks every capture of these states, and reports all that fail.
+fn check<T: std::fmt::Debug>(
+    states: &[&str],
+    judge: impl Fn(&Screen, Option<&Receiver>) -> T,
+    is_right: impl Fn(&T) -> bool,
+) {
+    let receivers = Receivers::built_in();
+    let (mut checked, mut wrong) = (0, Vec::new());
+    for agent in AGENTS {
+        let receiver = receivers.identify(&[agent.into()]).unwrap();
+        receiver.patterns.check().unwrap();
+        let path = format!("{}/tests/fixtures/screens/{agent}.txt", env!("CARGO_MANIFEST_DIR"));
+        for capture in
+            format!("\n{}", std::fs::read_to_string(path).unwrap()).split("\n=== ").skip(1)
+        {
+            let (title, styled) = capture.split_once('\n').unwrap();
+            let words: Vec<_> = title.split(' ').collect();
+            let number = |at: usize| words[at].parse().unwrap();
+            let screen = Screen {
+                styled: &format!("{styled}\n"),
+                width: number(1),
+                cursor: (number(2), number(3)),
+                cursor_visible: words[4] == "shown",
+                alternate: words[5] == "alternate",
+                input: if words[6] == "Raw" { Input::Raw } else { Input::Lines },
+            };
+            if states.contains(&words[0]) {
+                checked += 1;
+                let found = judge(&screen, Some(receiver));
+                wrong.extend((!is_right(&found)).then(|| format!("{agent} {title}: {found:?}")));
+            }
+        }
+    }
+    assert!(checked > 0 && wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn asks_leave_for(activity: &Activity, subject: &str) -> bool {
+    matches!(activity, Activity::Asking(Question { kind: Asks::Permission, text })
+        if text.contains(subject) && !text.contains("kimi-tmux"))
+}
+
+fn answer_on(screen: &Screen, message: &str, receiver: Option<&Receiver>) -> Answer {
+    answer(&crate::text::plain(screen.styled), message, receiver)
+}
+
+#[test]
+fn placeholders_and_quoted_dialogs_are_idle() {
+    check(&["placeholder", "idle", "quote", "long"], assess, |found| *found == Activity::Idle);
+}
+
+#[test]
+fn drafts_are_read() {
+    let draft = |text: &str| Activity::Draft(text.into());
+    check(&["draft"], assess, |found| *found == draft("my unfinished thought"));
+    let lines = draft("my unfinished thought\n\n> second line");
+    check(&["draft-lines"], assess, |found| *found == lines);
+    check(&["paste", "popup"], assess, |found| matches!(found, Activity::Draft(_)));
+}
+
+#[test]
+fn thinking_streaming_and_running_a_tool_are_work() {
+    check(&["working", "streaming", "running"], assess, |found| *found == Activity::Working);
+}
+
+#[test]
+fn an_input_box_that_runs_commands_takes_no_message() {
+    check(&["shell-mode"], assess, |found| *found == Activity::Unknown);
+}
+
+#[test]
+fn dialogs_ask_for_permission_and_name_their_subject() {
+    check(&["command"], assess, |found| asks_leave_for(found, "touch made-by-agent"));
+    check(&["edit"], assess, |found| asks_leave_for(found, "notes.txt"));
+    check(&["trust"], assess, |found| asks_leave_for(found, "Trust"));
+}
+
+#[test]
+fn an_answer_comes_without_the_interface() {
+    let header = "[kimi-tmux from:lead id:00000002; answer here, in your own pane]";
+    let text = "Coverage is 87 percent.\n\nTwo files have no tests.".into();
+    let expected = Answer { text, whole: true };
+    let short = format!("{header} coverage?\nplease");
+    check(&["idle"], |screen, r| answer_on(screen, &short, r), |found| *found == expected);
+
+    let line = |n| format!("line {n} of the über-long 日本語 text and so on and so forth\n");
+    let long = format!("{header} big\n{}last line", (0..200).map(line).collect::<String>());
+    check(&["answer-to-big"], |screen, r| answer_on(screen, &long, r), |found| *found == expected);
+}
+
+#[test]
+fn an_answer_whose_start_is_hidden_is_not_whole() {
+    let message = "[kimi-tmux from:lead id:00000004; answer here, in your own pane] list all";
+    let is_the_end = |found: &Answer| !found.whole && found.text.ends_with("finding 060");
+    check(&["long"], |screen, receiver| answer_on(screen, message, receiver), is_the_end);
+}

@@ -1,0 +1,137 @@
+//! The rules for an agent whose profile says how its screen looks.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::grid::{Row, inner, left_of, right_of};
+use super::{Activity, Asks, Input, Patterns, Question, Screen, general, question};
+
+/// How many rows with text may lie below an input box that the cursor is not in.
+const FOOTER_ROWS: usize = 3;
+/// How many rows with text may lie between a live dialog and the bottom.
+const BELOW_DIALOG: usize = 6;
+/// How many rows with text may lie between a status line and the input box.
+const ABOVE_INPUT: usize = 12;
+
+pub fn assess(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Activity {
+    let text = main_text(rows.iter().map(|row| row.text.as_str()), patterns);
+    let Some(input) = input_box(screen, rows, &text, patterns) else {
+        return without_input_box(screen, rows, &text, patterns);
+    };
+    // The draft is left out, as it may hold any words.
+    let status = format!("{}{}", last_rows(input.before, ABOVE_INPUT), input.after);
+    match input.draft {
+        _ if patterns.working.is_in(&status) => Activity::Working,
+        draft if draft.is_empty() => Activity::Idle,
+        draft => Activity::Draft(draft),
+    }
+}
+
+pub fn draft(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Option<String> {
+    let text = main_text(rows.iter().map(|row| row.text.as_str()), patterns);
+    input_box(screen, rows, &text, patterns).map(|input| input.draft)
+}
+
+fn without_input_box(screen: &Screen, rows: &[Row], text: &str, patterns: &Patterns) -> Activity {
+    if let Some(text) = dialog(text, patterns).filter(|_| screen.input != Input::Lines) {
+        return Activity::Asking(Question { kind: Asks::Permission, text });
+    }
+    match general::assess(screen, rows) {
+        // A dialog that the profile does not know may still grant something.
+        Activity::Asking(Question { kind: Asks::Choice, text }) => {
+            Activity::Asking(Question { kind: Asks::Permission, text })
+        }
+        asking @ Activity::Asking(_) => asking,
+        _ if patterns.hides_input => Activity::Working,
+        other => other,
+    }
+}
+
+/// The text that patterns are matched against: no sidebar, and no spaces at the ends of lines.
+pub fn main_text<'a>(lines: impl Iterator<Item = &'a str> + Clone, patterns: &Patterns) -> String {
+    let edge = |line| patterns.main_column.last_in(line).map(|found| line[..found.end()].width());
+    let edge = lines.clone().filter_map(edge).last().unwrap_or(usize::MAX);
+    let mut text = lines.map(|line| left_of(line, edge).trim_end()).collect::<Vec<_>>().join("\n");
+    text.truncate(text.trim_end().len());
+    text.replace('\u{a0}', " ")
+}
+
+/// The screen's text, split at what the live input box holds.
+struct InputBox<'a> {
+    before: &'a str,
+    draft: String,
+    after: &'a str,
+}
+
+fn input_box<'a>(
+    screen: &Screen,
+    rows: &[Row],
+    text: &'a str,
+    patterns: &Patterns,
+) -> Option<InputBox<'a>> {
+    let found = patterns.input.regex()?.captures_iter(text).last()?;
+    let held = found.name("text")?;
+    let (before, after) = (&text[..held.start()], &text[held.end()..]);
+    let top = before.matches('\n').count();
+    let bottom = top + held.as_str().matches('\n').count();
+    let indent = before.rsplit('\n').next()?.width();
+
+    // The history may show what looks like a box. The live one has the cursor, or, in a program
+    // that draws its own cursor, it ends the screen. A menu's selection can look like one too.
+    let (x, y) = screen.cursor;
+    let has_cursor = (top..=bottom).contains(&y);
+    let below = text[found.get_match().end()..].split_once('\n').map_or("", |(_, below)| below);
+    let is_menu =
+        || patterns.dialog.is_in(after) || !has_cursor && question::in_menu(rows).is_some();
+    let is_live = match screen.cursor_visible {
+        true => has_cursor,
+        false => (has_cursor || rows_with_text(below) <= FOOTER_ROWS) && !is_menu(),
+    };
+    if screen.input == Input::Lines || !is_live {
+        return None;
+    }
+
+    let mut lines = held.as_str().lines();
+    let first = lines.next().into_iter();
+    let lines: Vec<_> = first.chain(lines.map(|line| right_of(line, indent))).map(inner).collect();
+    let mut draft = lines.join("\n").trim().to_owned();
+    let at_start = !has_cursor || (y == top && x <= indent);
+    if at_start && (is_faint(rows.get(top)?, indent) || patterns.placeholder.is_in(&draft)) {
+        draft.clear();
+    }
+    Some(InputBox { before, draft, after })
+}
+
+/// Whether the row's text from a column on is faint. A drawn cursor may light up its first letter.
+fn is_faint(row: &Row, column: usize) -> bool {
+    let start = |text| inner(left_of(right_of(text, column + 1), 8));
+    !start(&row.text).is_empty() && start(&row.bright).is_empty()
+}
+
+fn dialog(text: &str, patterns: &Patterns) -> Option<String> {
+    let mark = patterns.dialog.last_in(text)?;
+    let end = text[mark.end()..].find('\n').map_or(text.len(), |at| mark.end() + at);
+    if rows_with_text(&text[end..]) > BELOW_DIALOG {
+        return None;
+    }
+    let top = match patterns.dialog_top.last_in(&text[..mark.start()]) {
+        Some(top) if top.as_str().ends_with('\n') => top.end(),
+        Some(top) => top.start(),
+        None => 0,
+    };
+    // An answer that is being typed is no part of the question.
+    let asked = match text[top..end].rsplit_once("]:") {
+        Some((asked, typed)) if end == text.len() && !typed.contains('\n') => &format!("{asked}]:"),
+        _ => &text[top..end],
+    };
+    Some(question::wording(asked.lines())).filter(|words| !words.is_empty())
+}
+
+fn rows_with_text(text: &str) -> usize {
+    text.lines().filter(|line| !inner(line).is_empty()).count()
+}
+
+/// The end of the text that has `count` rows that are not empty.
+fn last_rows(text: &str, count: usize) -> &str {
+    let mut starts = text.rmatch_indices('\n').filter(|(at, _)| !text[at + 1..].starts_with('\n'));
+    starts.nth(count).map_or(text, |(at, _)| &text[at + 1..])
+}

@@ -1,0 +1,84 @@
+//! The `screen` table of a profile. `docs/messaging.md` describes it for users.
+
+use std::sync::OnceLock;
+
+use regex::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Patterns {
+    /// Names of the program, its module or its process title, beside the profile's own name.
+    pub(super) programs: Vec<String>,
+    /// The name that finds its pane, if not the profile's.
+    pub(super) called: Option<String>,
+    /// The whole input box, with what it holds as the group `text`.
+    pub(super) input: Pattern,
+    /// What an empty box shows.
+    pub(super) placeholder: Pattern,
+    pub(super) working: Pattern,
+    /// It has no input box while it works.
+    pub(super) hides_input: bool,
+    /// The last row of a dialog.
+    pub(super) dialog: Pattern,
+    pub(super) dialog_top: Pattern,
+    /// A message in the history, when that does not show its text.
+    pub(super) echo: Pattern,
+    /// What is no part of an answer.
+    pub(super) noise: Pattern,
+    /// Ends in the column where a sidebar starts.
+    pub(super) main_column: Pattern,
+    /// PageUp and PageDown scroll its history.
+    pub(super) pages: bool,
+}
+
+impl Patterns {
+    /// Compiles every pattern, and names the first that is wrong.
+    pub fn check(&self) -> Result<(), String> {
+        for (field, pattern) in [
+            ("input", &self.input),
+            ("placeholder", &self.placeholder),
+            ("working", &self.working),
+            ("dialog", &self.dialog),
+            ("dialog_top", &self.dialog_top),
+            ("echo", &self.echo),
+            ("noise", &self.noise),
+            ("main_column", &self.main_column),
+        ] {
+            pattern.compiled().as_ref().map_err(|error| format!("screen.{field}: {error}"))?;
+        }
+        match self.input.regex() {
+            Some(input) if !input.capture_names().any(|name| name == Some("text")) => {
+                Err("screen.input: mark what the box holds with a group, as in (?<text>.*)".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A regex that is compiled when first used. An empty one matches nothing.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Pattern {
+    source: String,
+    #[serde(skip)]
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl Pattern {
+    fn compiled(&self) -> &Result<Regex, regex::Error> {
+        self.compiled.get_or_init(|| RegexBuilder::new(&self.source).multi_line(true).build())
+    }
+
+    pub fn regex(&self) -> Option<&Regex> {
+        (!self.source.is_empty()).then(|| self.compiled().as_ref().ok()).flatten()
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(text))
+    }
+
+    pub fn last_in<'a>(&self, text: &'a str) -> Option<regex::Match<'a>> {
+        self.regex()?.find_iter(text).last()
+    }
+}
