@@ -9,6 +9,8 @@ pub const MIB: usize = 1024 * KIB;
 pub const TASK_BYTES: usize = 8 * MIB;
 /// One reply of the agent.
 pub const REPLY_BYTES: usize = 8 * MIB;
+/// A prompt that goes in as an argument. Linux allows 128 KiB.
+pub const ARGUMENT_BYTES: usize = 120 * KIB;
 /// The text of one write.
 pub const WRITE_BYTES: usize = MIB;
 /// One result, as the model gets it.

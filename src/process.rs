@@ -39,6 +39,61 @@ impl Group {
         let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
         Ok(Self { child, id })
     }
+
+    /// Writes the input, and listens until the child exits or prints a line that `is_last`.
+    pub async fn talk(
+        &mut self,
+        input: Input<'_>,
+        limit: usize,
+        is_last: impl Fn(&[u8]) -> bool,
+    ) -> Result<Said, Error> {
+        let child = &mut self.child;
+        let (mut stdin, mut out, mut err) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let feed = async {
+            let (Input::Last(bytes) | Input::More(bytes)) = input;
+            if let Some(stdin) = &mut stdin {
+                // A child that doesn't read its input is judged by what it prints.
+                let _ = stdin.write_all(bytes).await;
+            }
+            stdin.take_if(|_| matches!(input, Input::Last(_)));
+            Ok(())
+        };
+        let read = {
+            let lines = read_lines(out.as_mut(), &mut stdout, limit, is_last);
+            let pipes =
+                async { tokio::try_join!(feed, lines, read_tail(err.as_mut(), &mut stderr)) };
+            tokio::pin!(pipes);
+            tokio::select! {
+                read = &mut pipes => Some(read),
+                _ = child.wait() => tokio::time::timeout(PIPE_GRACE, pipes).await.ok(),
+            }
+        };
+        (child.stdin, child.stdout, child.stderr) = (stdin, out, err);
+        let status = match read {
+            Some(Err(Left::Failed(error))) => return Err(error),
+            Some(Err(Left::AtLastLine)) => None,
+            _ => Some(child.wait().await?),
+        };
+        Ok(Said { status, stdout: lossy(stdout), stderr: lossy(stderr) })
+    }
+}
+
+/// Bytes for a child's stdin, which is closed after the `Last`.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    More(&'a [u8]),
+    Last(&'a [u8]),
+}
+
+#[derive(Debug, Default)]
+pub struct Said {
+    /// None if the child came to the last line, which `stdout` leaves out.
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
+    /// Only the end of it.
+    pub stderr: String,
 }
 
 impl Drop for Group {
@@ -66,59 +121,52 @@ pub async fn run(
     limit: usize,
 ) -> Result<Output, Error> {
     let mut group = Group::start(command)?;
-    let child = &mut group.child;
-    let (stdin, out, err) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let feed = async {
-        if let Some(mut stdin) = stdin {
-            // A child that doesn't read its input is judged by what it prints.
-            let _ = stdin.write_all(input).await;
-        }
-        Ok(())
-    };
-    let finish = async {
-        let pipes = async {
-            tokio::try_join!(feed, read_all(out, &mut stdout, limit), read_tail(err, &mut stderr))
-        };
-        tokio::pin!(pipes);
-        tokio::select! {
-            read = &mut pipes => {
-                read?;
-                Ok::<_, Error>(child.wait().await?)
-            }
-            status = child.wait() => {
-                if let Ok(read) = tokio::time::timeout(PIPE_GRACE, pipes).await {
-                    read?;
-                }
-                Ok(status?)
-            }
-        }
-    };
-    let status =
-        tokio::time::timeout(timeout, finish).await.map_err(|_| Error::Timeout(timeout))??;
-    Ok(Output { status, stdout: lossy(stdout), stderr: lossy(stderr) })
+    let talk = group.talk(Input::Last(input), limit, |_| false);
+    let Said { stdout, stderr, .. } =
+        tokio::time::timeout(timeout, talk).await.map_err(|_| Error::Timeout(timeout))??;
+    Ok(Output { status: group.child.wait().await?, stdout, stderr })
 }
 
-async fn read_all(
+/// Why the pipes were left before they closed.
+enum Left {
+    AtLastLine,
+    Failed(Error),
+}
+
+impl From<io::Error> for Left {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+async fn read_lines(
     pipe: Option<impl AsyncRead + Unpin>,
     kept: &mut Vec<u8>,
     limit: usize,
-) -> Result<(), Error> {
+    is_last: impl Fn(&[u8]) -> bool,
+) -> Result<(), Left> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     kept.reserve(8 * KIB);
+    let (mut line, mut seen) = (0, 0);
     while pipe.read_buf(kept).await? > 0 {
         if kept.len() > limit {
-            return Err(Error::TooMuch(limit));
+            return Err(Left::Failed(Error::TooMuch(limit)));
         }
+        while let Some(length) = kept[seen..].iter().position(|&byte| byte == b'\n') {
+            seen += length + 1;
+            if is_last(&kept[line..seen]) {
+                kept.truncate(line);
+                return Err(Left::AtLastLine);
+            }
+            line = seen;
+        }
+        seen = kept.len();
     }
     Ok(())
 }
 
 /// Drains a pipe, so that its writer never blocks, and keeps the last of it.
-pub async fn read_tail(
-    pipe: Option<impl AsyncRead + Unpin>,
-    kept: &mut Vec<u8>,
-) -> Result<(), Error> {
+async fn read_tail(pipe: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) -> Result<(), Left> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     while pipe.read_buf(kept).await? > 0 {
         kept.drain(..kept.len().saturating_sub(STDERR_KEPT));

@@ -1,0 +1,141 @@
+//! Finds the reply, or the cause of failure, in what an agent printed. Nothing here does I/O.
+
+use serde_json::{Value, json};
+
+use crate::process::Said;
+use crate::profile::{Place, Reply};
+use crate::text::{one_line, plain};
+
+/// What the agent's output holds.
+#[derive(Debug, Default)]
+pub struct Heard {
+    pub text: String,
+    /// Calls that the model's API returned as such, as `{"name", "args"}`.
+    pub calls: Vec<Value>,
+    /// The agent's own words on what went wrong.
+    trouble: String,
+    /// It reported an error.
+    failed: bool,
+    /// Text that is not JSON came straight after the model's last words: they are cut off.
+    broke_off: bool,
+}
+
+/// The reply, or why there is none.
+pub fn read(format: &Reply, said: &Said) -> Result<Heard, String> {
+    let mut heard = match &format.text {
+        Some(place) => json_lines(format, place, &said.stdout),
+        None => Heard { text: plain(&said.stdout), ..Heard::default() },
+    };
+    let marked = format.failure.as_ref().is_some_and(|mark| mark.0.is_match(&heard.text))
+        || format.success.as_ref().is_some_and(|mark| !mark.0.is_match(&heard.text));
+    for pattern in &format.strip {
+        heard.text = pattern.0.replace_all(&heard.text, "").into_owned();
+    }
+    let bad_exit = said.status.filter(|status| !status.success());
+    // An agent that is held to one step calls it an error when the model wants a second.
+    let failed = heard.calls.is_empty() && (marked || heard.failed || bad_exit.is_some());
+    let empty = heard.calls.is_empty() && heard.text.trim().is_empty();
+    if !failed && !empty && !heard.broke_off {
+        return Ok(heard);
+    }
+    let what = match bad_exit {
+        _ if heard.broke_off && !empty => "its reply broke off".to_owned(),
+        Some(status) => format!("it ended with {status}"),
+        None if failed => "it reported an error".to_owned(),
+        None => "it gave no reply".to_owned(),
+    };
+    let (own, stderr) = (last_lines(&heard.trouble), last_lines(&said.stderr));
+    let words = match format.text {
+        Some(_) if !own.is_empty() => own,
+        None if marked || stderr.is_empty() => last_lines(&heard.text),
+        _ => stderr,
+    };
+    Err(format!("{what}\n{words}").trim_end().to_owned())
+}
+
+fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
+    let mut heard = Heard::default();
+    let mut messages = Vec::new();
+    let mut model_spoke_last = false;
+    for line in stdout.lines().filter(|line| !line.trim().is_empty()) {
+        let Some(line) = object(line) else {
+            heard.trouble.extend([line, "\n"]);
+            heard.broke_off |= model_spoke_last;
+            continue;
+        };
+        let find = |place: &Option<Place>| place.as_ref().and_then(|place| place.find(&line));
+        let words = text.find(&line).map(text_of).filter(|words| !words.is_empty());
+        let calls: Vec<Value> = find(&format.calls).map(calls_of).unwrap_or_default();
+        model_spoke_last = words.is_some() || !calls.is_empty();
+        heard.broke_off &= !model_spoke_last;
+        heard.calls.extend(calls);
+        messages.extend(words);
+        if let Some(error) = format.error.as_ref().filter(|error| error.when.matches(&line)) {
+            // With no `when`, only a line that has the value is an error.
+            let found = error.find(&line).filter(|found| !found.is_null());
+            if found.is_some() || !error.when.matches(&json!({})) {
+                let found = found.unwrap_or(&line);
+                heard.failed = true;
+                heard.trouble = found.as_str().map_or_else(|| found.to_string(), Into::into) + "\n";
+            }
+        }
+    }
+    if !format.pieces {
+        // An agent that asks again after a dropped connection can get the same message again.
+        messages.dedup();
+    }
+    heard.text = plain(&messages.join(if format.pieces { "" } else { "\n\n" }));
+    heard
+}
+
+pub fn object(line: &str) -> Option<Value> {
+    line.trim_start().starts_with('{').then(|| serde_json::from_str(line).ok())?
+}
+
+/// The last message in a file of JSON lines.
+pub fn last_message(place: &Place, lines: &str) -> Option<String> {
+    lines.lines().rev().find_map(|line| Some(plain(&text_of(place.find(&object(line)?)?))))
+}
+
+/// A string, or the `text` parts of a list. Other parts hold reasoning, which must never run.
+fn text_of(content: &Value) -> String {
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => {
+            let texts = parts.iter().filter(|part| part["type"] == "text");
+            texts.filter_map(|part| part["text"].as_str()).collect()
+        }
+        _ => String::new(),
+    }
+}
+
+/// One call or a list of them, in the shape of any of the big APIs.
+fn calls_of(found: &Value) -> Vec<Value> {
+    let call = |call: &Value| {
+        let call = call.get("function").unwrap_or(call);
+        let first = |keys: &[&str]| keys.iter().find_map(|key| call.get(key));
+        let args = match first(&["arguments", "input", "parameters", "args"]) {
+            None | Some(Value::Null) => json!({}),
+            Some(Value::String(text)) if text.trim().is_empty() => json!({}),
+            // Text that is not JSON stays text, for the parser to hand back.
+            Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_else(|_| json!(text)),
+            Some(args) => args.clone(),
+        };
+        Some(json!({"name": first(&["name", "tool_name"])?, "args": args}))
+    };
+    found
+        .as_array()
+        .map_or(std::slice::from_ref(found), Vec::as_slice)
+        .iter()
+        .filter_map(call)
+        .collect()
+}
+
+/// The end of an error's text, without the frames of a stack trace.
+pub fn last_lines(text: &str) -> String {
+    let lines = text.lines().rev().map(|line| one_line(&plain(line), 400));
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("at "));
+    let mut lines: Vec<String> = lines.take(8).map(|line| format!("  {line}")).collect();
+    lines.reverse();
+    lines.join("\n")
+}

@@ -1,0 +1,97 @@
+//! Reads the config file: defaults for the flags, and the user's `[agents.NAME]` tables.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, Deserializer, ValueDeserializer};
+
+use super::{Profile, Profiles, built_in};
+use crate::text::{nearest, plain};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("{} could not be read: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("{}, line {line}: {why}", path.display())]
+    Mistake { path: PathBuf, line: usize, why: String },
+}
+
+/// What is wrong, and at which byte.
+struct Mistake(usize, String);
+
+impl From<toml::de::Error> for Mistake {
+    fn from(error: toml::de::Error) -> Self {
+        Self(error.span().map_or(0, |span| span.start), error.message().to_owned())
+    }
+}
+
+/// `T` takes the keys outside `[agents]`. A file that isn't there is an empty one.
+pub fn read_config<T: DeserializeOwned + Default>(
+    path: &Path,
+    home: &Path,
+) -> Result<(T, Profiles), ConfigError> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    let bytes = match fs::read(path) {
+        Ok(bytes) => bytes,
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {
+            return Ok(Default::default());
+        }
+        Err(source) => return Err(ConfigError::Unreadable { path: path.to_owned(), source }),
+    };
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    str::from_utf8(bytes)
+        .map_err(|error| Mistake(error.valid_up_to(), "this is not UTF-8; save it as UTF-8".into()))
+        .and_then(|text| parse(text, home))
+        .map_err(|Mistake(at, why)| ConfigError::Mistake {
+            path: path.to_owned(),
+            line: 1 + bytes.iter().take(at).filter(|&&byte| byte == b'\n').count(),
+            why: plain(&why),
+        })
+}
+
+fn parse<T: DeserializeOwned>(text: &str, home: &Path) -> Result<(T, Profiles), Mistake> {
+    let mut document = DeTable::parse(text)?;
+    let agents = document.get_mut().remove("agents");
+    // A profile's `~` is replaced when it runs, after its command was split into words.
+    for (_, value) in document.get_mut().iter_mut() {
+        if let DeValue::String(text) = value.get_mut()
+            && let Some(rest) = text.strip_prefix("~/")
+        {
+            *text = home.join(rest).to_string_lossy().into_owned().into();
+        }
+    }
+    let defaults = T::deserialize(Deserializer::from(document))
+        .map_err(|error| suggest(error, &["agents"]))?;
+    let Some(agents) = agents else { return Ok((defaults, Profiles::default())) };
+
+    // Checked here, where the lines are still known.
+    let checked: BTreeMap<String, Spanned<Profile>> =
+        Deserialize::deserialize(ValueDeserializer::from(agents.clone()))
+            .map_err(|error| suggest(error, &[]))?;
+    for (name, profile) in checked {
+        let runs = |profile: &Profile| !profile.command.program.is_empty();
+        let own = profile.get_ref();
+        // A table with only a screen describes a receiver of messages.
+        if built_in(&name).is_none() && !runs(own) && own.screen.is_none() {
+            let like = nearest(&name, Profiles::default().names()).unwrap_or_default().to_owned();
+            let why =
+                format!("the agent `{name}` has no `command`. Add one, or did you mean `{like}`?");
+            return Err(Mistake(profile.span().start, why));
+        }
+    }
+    Ok((defaults, Profiles { user: Deserialize::deserialize(ValueDeserializer::from(agents))? }))
+}
+
+/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into the one key that was meant.
+fn suggest(error: toml::de::Error, also_valid: &[&str]) -> Mistake {
+    let Mistake(at, why) = error.into();
+    let unknown = why.strip_prefix("unknown field `").and_then(|why| why.split_once("`, expected"));
+    let Some((key, valid)) = unknown else { return Mistake(at, why) };
+    let valid = valid.split('`').skip(1).step_by(2).chain(also_valid.iter().copied());
+    let nearest = nearest(key, valid).unwrap_or_default();
+    Mistake(at, format!("there is no key `{key}`. Did you mean `{nearest}`?"))
+}

@@ -1,0 +1,259 @@
+//! The fields of a profile. Users' config files depend on every name here.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use regex::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::limits::KIB;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Profile {
+    #[serde(skip)]
+    pub name: String,
+    pub command: Command,
+    /// Takes the place of the command's first word.
+    pub program: Option<String>,
+    /// The model when `--model` names none.
+    pub model: Option<String>,
+    /// Added when there is a model, unless `{model}` stands elsewhere.
+    pub model_args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// Written to `{dir}` before the start.
+    pub files: BTreeMap<String, String>,
+    /// Run in the user's working folder, whose files many agents take orders from.
+    pub run_here: bool,
+    /// Bytes of prompt, past which old results are cut.
+    pub budget: usize,
+    /// Bytes of prompt that the agent can't go past.
+    pub limit: Option<usize>,
+    /// Stand-ins for characters that the agent would act on. They are changed back in the reply.
+    pub escape: BTreeMap<char, char>,
+    pub retries: u8,
+    pub reply: Reply,
+    pub keep: Option<Keep>,
+    pub view: Option<View>,
+    pub turn_off: Option<TurnOff>,
+
+    /// How to install it.
+    pub install: Option<String>,
+    /// How to log in or choose a model.
+    pub login: Option<String>,
+    /// Whether its own tools are off: "off", or what remains.
+    pub own_tools: String,
+
+    /// The arguments that print its version. With none, it is never asked.
+    pub version_args: Vec<String>,
+    /// The first whose `says` and `below` fit the installed program is used.
+    pub versions: Vec<Profile>,
+    pub says: String,
+    pub below: Option<String>,
+    /// Why this version can't be used, and what to do.
+    pub refuse: Option<String>,
+
+    pub screen: Option<toml::Table>,
+    pub mcp: Option<toml::Table>,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            command: Command::default(),
+            program: None,
+            model: None,
+            model_args: vec!["--model".into(), "{model}".into()],
+            env: BTreeMap::new(),
+            files: BTreeMap::new(),
+            run_here: false,
+            budget: 300 * KIB,
+            limit: None,
+            escape: BTreeMap::new(),
+            retries: 2,
+            reply: Reply::default(),
+            keep: None,
+            view: None,
+            turn_off: None,
+            install: None,
+            login: None,
+            own_tools: "unknown".into(),
+            version_args: Vec::new(),
+            versions: Vec::new(),
+            says: String::new(),
+            below: None,
+            refuse: None,
+            screen: None,
+            mcp: None,
+        }
+    }
+}
+
+impl Profile {
+    /// Whether the command, the environment or a file holds this text.
+    pub fn mentions(&self, placeholder: &str) -> bool {
+        let mut texts =
+            self.command.args.iter().chain(self.env.values()).chain(self.files.values());
+        texts.any(|text| text.contains(placeholder))
+    }
+}
+
+/// A list of words, or a string that is split like a shell's words. No shell runs it.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "Words")]
+pub struct Command {
+    pub program: String,
+    pub args: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a command is a string or a list of strings")]
+enum Words {
+    Joined(String),
+    Split(Vec<String>),
+}
+
+impl FromStr for Command {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Words::Joined(text.to_owned()).try_into()
+    }
+}
+
+impl TryFrom<Words> for Command {
+    type Error = String;
+
+    fn try_from(words: Words) -> Result<Self, String> {
+        let mut words = match words {
+            Words::Joined(text) => shell_words::split(&text).map_err(|error| error.to_string())?,
+            Words::Split(words) => words,
+        }
+        .into_iter();
+        let program = words.next().filter(|word| !word.is_empty()).ok_or("it names no program")?;
+        let args: Vec<String> = words.collect();
+        // Inside a script such as that of `sh -c`, pane text would run as code.
+        for text in ["{prompt}", "{system}"] {
+            let is_flag = |flag: &str| flag.starts_with('-') && !flag.contains([' ', '{']);
+            let is_whole = |arg: &str| {
+                arg.strip_suffix(text).is_some_and(|rest| rest.is_empty() || is_flag(rest))
+            };
+            if let Some(arg) = args.iter().find(|arg| arg.contains(text) && !is_whole(arg)) {
+                return Err(format!(
+                    "{text} must be an argument of its own, not a part of {arg:?}"
+                ));
+            }
+        }
+        Ok(Self { program, args })
+    }
+}
+
+/// How the reply comes out. With no `text`, it is all of stdout.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Reply {
+    pub text: Option<Place>,
+    /// The text comes in pieces of one message, not as whole messages.
+    pub pieces: bool,
+    /// Calls that the model's API returned as such.
+    pub calls: Option<Place>,
+    pub error: Option<Place>,
+    /// The agent is ended at this line, where it would go on without us.
+    pub until: Option<Line>,
+    /// A file in the view whose last `text` is the reply without the attempts that broke off.
+    pub record: Option<String>,
+    pub success: Option<Pattern>,
+    pub failure: Option<Pattern>,
+    pub strip: Vec<Pattern>,
+}
+
+/// A value in those JSON lines that match.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Place {
+    pub when: Line,
+    /// Keys joined by dots. With none, the whole line.
+    pub at: String,
+}
+
+impl Place {
+    pub fn find<'a>(&self, line: &'a Value) -> Option<&'a Value> {
+        self.when.matches(line).then(|| follow(line, &self.at))?
+    }
+}
+
+/// The values that a JSON line must have.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Line(BTreeMap<String, Value>);
+
+impl Line {
+    pub fn matches(&self, line: &Value) -> bool {
+        self.0.iter().all(|(path, wanted)| follow(line, path).is_some_and(|has| fits(has, wanted)))
+    }
+}
+
+/// TOML reads an unquoted `a.b = 1` as a table in a table.
+fn fits(has: &Value, wanted: &Value) -> bool {
+    match wanted.as_object() {
+        Some(inner) => inner.iter().all(|(key, wanted)| fits(&has[key], wanted)),
+        None => has == wanted,
+    }
+}
+
+fn follow<'a>(line: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split_terminator('.').try_fold(line, |value, key| match value {
+        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => value.get(key),
+    })
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(pub Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Regex::new(&text).map(Self).map_err(|error| {
+            // Its last line has the cause; those above draw the pattern.
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("{text:?} is not a regular expression: {cause}")
+        })
+    }
+}
+
+/// One process serves many turns, and is sent only what is new.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keep {
+    /// One line of input, with `{prompt_json}` in it.
+    pub send: String,
+    /// The start of a message that the agent repeats without asking the model. It ends a turn.
+    pub ping: String,
+}
+
+/// The agent sees one of the user's folders through links, less some entries.
+/// What it stores in their place goes when it ends.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct View {
+    /// The variable that tells the agent where the folder is.
+    pub variable: String,
+    /// Where it is when that is not set.
+    pub folder: String,
+    pub without: Vec<String>,
+}
+
+/// For MCP servers that can only be turned off by name.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TurnOff {
+    /// The arguments that print them, as a JSON list of objects with a `name`.
+    pub list: Vec<String>,
+    /// The arguments to add for each, with `{name}` in them.
+    pub each: Vec<String>,
+}

@@ -1,0 +1,95 @@
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::*;
+
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+struct Defaults {
+    rounds: u32,
+    socket: String,
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<(Defaults, Profiles), ConfigError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    read_config(file.path(), Path::new("/home/me"))
+}
+
+#[test]
+fn every_built_in_is_whole() {
+    for profile in Profiles::default().all().unwrap() {
+        let name = &profile.name;
+        assert!(!profile.command.program.is_empty() && !profile.version_args.is_empty(), "{name}");
+        assert!(profile.install.is_some() && profile.own_tools != "unknown", "{name}");
+    }
+}
+
+#[test]
+fn a_missing_file_is_empty() {
+    let (defaults, _) = read_config::<Defaults>(Path::new("/no/such"), Path::new("/")).unwrap();
+    assert_eq!(defaults, Defaults::default());
+}
+
+#[test]
+fn bom_crlf_and_tilde_are_read() {
+    let text = "\u{feff}rounds = 3\r\nsocket = '~/s'\r\n[agents.mine]\r\ncommand = \"a 'b c'\"\r\n";
+    let (defaults, profiles) = read(text).unwrap();
+    assert_eq!(defaults, Defaults { rounds: 3, socket: "/home/me/s".into() });
+    assert_eq!(profiles.get("mine").unwrap().command.args, ["b c"]);
+    assert_eq!(profiles.names().last(), Some(&"mine"));
+}
+
+#[test]
+fn one_field_is_overridden_in_every_version() {
+    let (_, profiles) = read("[agents.kimi]\nbudget = 7\nenv.MINE = 'x'").unwrap();
+    let (mine, theirs) = (profiles.get("kimi").unwrap(), Profiles::default().get("kimi").unwrap());
+    assert!(mine.versions.len() > 1);
+    for (mine, theirs) in mine.versions.iter().zip(&theirs.versions) {
+        assert_eq!((mine.budget, mine.env.len()), (7, theirs.env.len() + 1));
+        assert_eq!(mine.command.args, theirs.command.args);
+    }
+}
+
+#[test]
+fn a_mistake_has_its_line_and_fix() {
+    for (text, said) in [
+        (&b"\nround = 3"[..], "line 2: there is no key `round`. Did you mean `rounds`?"),
+        (b"[agnets.a]\ncommand = 'a'", "line 1: there is no key `agnets`. Did you mean `agents`?"),
+        (
+            b"[agents.a]\n\ncomand = 'a'",
+            "line 3: there is no key `comand`. Did you mean `command`?",
+        ),
+        (b"[agents.llm.reply]\nstrp = []", "line 2: there is no key `strp`. Did you mean `strip`?"),
+        (
+            b"[agents.llm]\n\nreply.failure = '('",
+            "line 3: \"(\" is not a regular expression: unclosed",
+        ),
+        (b"[agents.llm]\nbudget = 'big'", "line 2: invalid type"),
+        (b"[agents.llm]\ncommand = 'a \"b'", "line 2: missing closing quote"),
+        (b"[agents.llm]\ncommand = []", "line 2: it names no program"),
+        (
+            b"\n[agents.gemni]\nmodel = 'x'",
+            "line 2: the agent `gemni` has no `command`. Add one, or did you mean `gemini`?",
+        ),
+        (b"rounds = 1\nrounds = 2", "line 2: duplicate key"),
+        (b"\n\n# caf\xe9", "line 3: this is not UTF-8"),
+    ] {
+        let error = read(text).unwrap_err().to_string();
+        assert!(error.contains(said), "{error}");
+    }
+}
+
+#[test]
+fn an_unknown_agent_gets_the_nearest() {
+    assert!(Profiles::default().get("gemni").unwrap_err().to_string().contains("`gemini`"));
+}
+
+#[test]
+fn the_prompt_never_becomes_part_of_a_script() {
+    assert!(Profile::from_command("a -p {prompt} --message={prompt}").is_ok());
+    for command in ["sh -c 'echo {prompt}'", "sh -c x={prompt}", "sh '-c echo {prompt}'"] {
+        assert!(Profile::from_command(command).is_err(), "{command}");
+    }
+}
