@@ -1,12 +1,12 @@
-//! The built-in patterns against screens of the real agents.
+//! The rules against screens of real programs.
 //!
 //! Each screen in `tests/fixtures/screens` is the bottom of a `capture-pane -e`, under a line
 //! `=== STATE WIDTH CURSOR_X CURSOR_Y shown|hidden main|alternate INPUT`.
 
 use super::*;
 
-const AGENTS: [&str; 8] =
-    ["aider", "claude", "codex", "gemini", "kimi", "kimi-code", "opencode", "qwen"];
+const PROGRAMS: [&str; 9] =
+    ["aider", "claude", "codex", "gemini", "kimi", "kimi-code", "opencode", "qwen", "other"];
 
 /// Checks every capture of these states, and reports all that fail.
 fn check<T: std::fmt::Debug>(
@@ -16,9 +16,9 @@ fn check<T: std::fmt::Debug>(
 ) {
     let receivers = Receivers::built_in();
     let (mut checked, mut wrong) = (0, Vec::new());
-    for agent in AGENTS {
-        let receiver = receivers.identify(&[agent.into()]).unwrap();
-        receiver.patterns.check().unwrap();
+    for agent in PROGRAMS {
+        let receiver = receivers.identify(&[agent.into()]);
+        assert_eq!(receiver.map(|it| it.patterns.check()), (agent != "other").then_some(Ok(())));
         let path = format!("{}/tests/fixtures/screens/{agent}.txt", env!("CARGO_MANIFEST_DIR"));
         for capture in
             format!("\n{}", std::fs::read_to_string(path).unwrap()).split("\n=== ").skip(1)
@@ -32,11 +32,15 @@ fn check<T: std::fmt::Debug>(
                 cursor: (number(2), number(3)),
                 cursor_visible: words[4] == "shown",
                 alternate: words[5] == "alternate",
-                input: if words[6] == "Raw" { Input::Raw } else { Input::Lines },
+                input: match words[6] {
+                    "Raw" => Input::Raw,
+                    "Hidden" => Input::Hidden,
+                    _ => Input::Lines,
+                },
             };
             if states.contains(&words[0]) {
                 checked += 1;
-                let found = judge(&screen, Some(receiver));
+                let found = judge(&screen, receiver);
                 wrong.extend((!is_right(&found)).then(|| format!("{agent} {title}: {found:?}")));
             }
         }
@@ -102,4 +106,17 @@ fn an_answer_whose_start_is_hidden_is_not_whole() {
     let message = "[kimi-tmux from:lead id:00000004; answer here, in your own pane] list all";
     let is_the_end = |found: &Answer| !found.whole && found.text.ends_with("finding 060");
     check(&["long"], |screen, receiver| answer_on(screen, message, receiver), is_the_end);
+}
+
+#[test]
+fn programs_with_no_profile_go_by_the_general_rules() {
+    let asks =
+        |kind| move |found: &Activity| matches!(found, Activity::Asking(it) if it.kind == kind);
+    check(&["idle-python", "idle-node", "idle-pdb"], assess, |found| *found == Activity::Idle);
+    check(&["choice-git", "choice-rm"], assess, asks(Asks::Choice));
+    check(&["password-getpass", "password-keygen"], assess, asks(Asks::Password));
+    // These show a file that holds a dialog.
+    check(&["unknown-less", "unknown-vim", "unknown-tail"], assess, |found| {
+        *found == Activity::Unknown
+    });
 }

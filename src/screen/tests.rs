@@ -119,3 +119,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn pages_are_joined_where_they_overlap() {
+    let page = |text| History::of(text, None);
+    let mut history = page("\nd\ne");
+    assert!(history.prepend(page("b\nc\nd")) && history.prepend(page("a")));
+    assert!(!history.prepend(page("a\nb")));
+    assert_eq!(history, page("a\nb\nc\nd\ne"));
+}
+
+#[test]
+fn a_wrong_pattern_is_named() {
+    let check = |table| toml::from_str::<Patterns>(table).unwrap().check().unwrap_err();
+    assert!(check("working = '('").starts_with("screen.working: "));
+    assert!(check("input = '^> '").contains("(?<text>"));
+}
