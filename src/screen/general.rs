@@ -32,11 +32,11 @@ pub fn assess(screen: &Screen, rows: &[Row]) -> Activity {
         return Activity::Asking(question);
     }
     match input_box {
-        Some((_, draft)) if !draft.is_empty() => Activity::Draft(draft),
         Some((top, _)) if near(&rows[..top]).chain(&rows[y + 1..]).any(is_status) => {
             Activity::Working
         }
-        Some(_) => Activity::Idle,
+        Some((_, draft)) if draft.is_empty() => Activity::Idle,
+        Some((_, draft)) => Activity::Draft(draft),
         None if near(rows).take(1).any(is_status) => Activity::Working,
         None => Activity::Unknown,
     }
@@ -69,6 +69,9 @@ pub fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
     if !screen.cursor_visible || y >= rows.len() {
         return None;
     }
+    // A long text pushes its prompt off the top of the screen.
+    let may_overflow =
+        screen.input == Input::Raw && !screen.alternate && x > 0 && y + 1 == rows.len() && y > 0;
     let mut top = y;
     let indent = loop {
         let row = &rows[top];
@@ -77,7 +80,11 @@ pub fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
             Some(indent) if !wrapped || top < y => break indent,
             Some(indent) if x == indent => break indent,
             _ if wrapped || row.text.starts_with("  ") || row.is_blank() && (top < y || x > 0) => {
-                top = top.checked_sub(1)?;
+                match top.checked_sub(1) {
+                    Some(above) => top = above,
+                    None if may_overflow => break 0,
+                    None => return None,
+                }
             }
             _ => return None,
         }

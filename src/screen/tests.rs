@@ -10,7 +10,7 @@ fn judge(drawn: &str, input: Input) -> Activity {
     let before = crate::text::plain(drawn.split_once('‸').unwrap().0);
     let column = before.rsplit('\n').next().unwrap().chars().count();
     let screen = Screen {
-        styled: &(drawn.replace('‸', "") + "\n\n"),
+        styled: &(drawn.replace('‸', "") + "\n"),
         cursor: (column, before.matches('\n').count()),
         cursor_visible: true,
         alternate: false,
@@ -40,6 +40,7 @@ fn text_after_a_prompt_is_a_draft() {
     assert_eq!(judge("> ‸one", Input::Raw), draft("one"));
     assert_eq!(judge("> go on? [y/N] ‸", Input::Raw), draft("go on? [y/N]"));
     assert_eq!(judge("> one\n  \n  > two‸", Input::Raw), draft("one\n\n> two"));
+    assert_eq!(judge("  nine\n  ten‸", Input::Raw), draft("nine\nten"));
     let long = "x".repeat(38);
     assert_eq!(judge(&format!("> {long}\nyz‸"), Input::Raw), draft(&format!("{long}yz")));
 }
