@@ -9,9 +9,12 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::limits::KIB;
 
-const PAGE: usize = 8 * KIB;
+pub const PAGE: usize = 8 * KIB;
 /// How far back the start of a line is looked for.
 const LOOK_BACK: usize = 64;
+/// pulldown-cmark visits every open list and quote at every line, so their depth is bounded.
+const LAST_BULLET_COLUMN: usize = 16;
+const DEEPEST_QUOTE: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -31,7 +34,7 @@ pub fn page(text: &str, start: usize) -> Vec<(Kind, Range<usize>)> {
     // Stand-ins for the list items that were open where the last parse stopped.
     let lists = "- ".repeat(indent(line_before(text, start)) / 2);
     let lead = if lists.is_empty() { lists } else { lists + "#\n" };
-    let source = lead.clone() + &without_inline_markup(&text[start..end]);
+    let source = lead.clone() + &simplified(&text[start..end]);
     let place = |offset: usize| start + offset.saturating_sub(lead.len());
 
     let (mut parts, mut at) = (Vec::new(), start);
@@ -44,14 +47,15 @@ pub fn page(text: &str, start: usize) -> Vec<(Kind, Range<usize>)> {
             _ => continue,
         };
         let mut range = place(range.start)..place(range.end);
+        if range.start < at {
+            continue;
+        }
         if kind == Kind::Quote && range.end == end && !text[..end].ends_with('\n') {
             range.end = text[end..].find('\n').map_or(text.len(), |rest| end + rest);
         }
-        if range.start >= at {
-            parts.push((Kind::Prose, at..range.start));
-            at = range.end;
-            parts.push((kind, range));
-        }
+        parts.push((Kind::Prose, at..range.start));
+        at = range.end;
+        parts.push((kind, range));
     }
     parts.push((Kind::Prose, at..end.max(at)));
     parts
@@ -67,13 +71,20 @@ fn page_end(text: &str, start: usize) -> usize {
     }
 }
 
-/// The same bytes with no HTML, link or emphasis. An HTML block would hide a fence that
-/// follows a tag, and the other two only cost time.
-fn without_inline_markup(page: &str) -> String {
-    let blunt = |c| match c {
-        '<' | '[' | ']' | '_' | '&' | '\r' | '\0' => '.',
-        '*' => '+',
-        other => other,
+/// The same bytes with no HTML, link, emphasis or deep nesting. An HTML block would hide a fence
+/// that follows a tag, and the others only cost time.
+fn simplified(page: &str) -> String {
+    let (mut column, mut quotes) = (0, 0);
+    let blunt = |c| {
+        (column, quotes) =
+            if c == '\n' { (0, 0) } else { (column + 1, quotes + usize::from(c == '>')) };
+        match c {
+            '<' | '[' | ']' | '_' | '&' | '\r' | '\0' => 'x',
+            '-' | '+' | '*' | '.' | ')' if column > LAST_BULLET_COLUMN => 'x',
+            '>' if quotes > DEEPEST_QUOTE => 'x',
+            '*' => '+',
+            other => other,
+        }
     };
     page.chars().map(blunt).collect()
 }

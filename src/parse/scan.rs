@@ -13,7 +13,7 @@ use crate::call::Written;
 use crate::limits::CALLS_PER_REPLY;
 use crate::text;
 
-/// Each stop costs a page of Markdown, so their number is bounded.
+/// A stop early in a page wastes the parse of its rest, so their number is bounded.
 const STOPS: usize = 3 * CALLS_PER_REPLY;
 
 /// Where the walk goes on, if it left the Markdown of this page behind.
@@ -51,12 +51,13 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
     let mut at = scan.example(0, Cursor::new(text), text.len()).unwrap_or(0);
     let mut stops = 0;
     while at < text.len() {
+        let start = at;
         let stop = markdown::page(text, at).into_iter().find_map(|(kind, range)| {
             at = range.end;
             scan.part(kind, range)
         });
         if let Some(next) = stop {
-            (at, stops) = (next, stops + 1);
+            (at, stops) = (next, stops + usize::from(next - start < markdown::PAGE / 2));
             if stops > STOPS || scan.too_many() {
                 scan.blocks = vec![Block { fenced: false, calls: vec![Err(Problem::TooMany)] }];
                 break;

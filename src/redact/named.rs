@@ -145,7 +145,12 @@ fn assigned(text: &str, at: usize, searched: &mut usize) -> Option<Range<usize>>
         _ if is_stand_in(value) => false,
         Secret::Key if variable => is_unlike_code(value, Secret::Token) && value.len() >= 16,
         Secret::Key => is_unlike_code(value, secret),
-        Secret::Token if value.len() < 8 && value.parse::<u32>().is_ok() => false,
+        Secret::Token
+            if value.len() < 8
+                && value.trim_start_matches('#').bytes().all(|byte| byte.is_ascii_hexdigit()) =>
+        {
+            false
+        }
         _ if variable || in_quotes.is_some() => true,
         _ if tight && plain_word && !after.starts_with(',') => true,
         Secret::Password if plain_word && !after.starts_with([',', ';']) && alone() => true,
@@ -205,10 +210,14 @@ fn is_stand_in(value: &str) -> bool {
 
 fn is_unlike_code(value: &str, secret: Secret) -> bool {
     let is_expression =
-        value.contains(['(', '[', '<']) || value.contains("::") || value.starts_with('&');
+        value.contains(['(', '[', '<']) || value.contains("::") || value.starts_with(['&', '_']);
+    let is_name = |part: &str| part.len() < 24 && part.starts_with(char::is_alphabetic);
+    let is_member =
+        secret != Secret::Password && value.contains('.') && value.split('.').all(is_name);
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
     let random = value.len() >= 16 && wrap::looks_random(value);
     !is_expression
+        && !is_member
         && !is_stand_in(value)
         && match secret {
             Secret::Password => {

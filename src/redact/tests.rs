@@ -130,6 +130,8 @@ fn ordinary_screens_are_left_alone() {
         password = input("Password: ")
         password = args.password
         password: str
+        log_passwd: __u32, private_key: ed25519.Ed25519PrivateKey, Token: '#d0d0d0'
+        RegEnumKey = win32api.RegEnumKey
         password: Option<String>,
         connect(password=password, token=token, key=len)
         if token == other1234: Token::Ident

@@ -25,8 +25,9 @@ pub fn run(text: &str, start: usize, symbols: &str) -> Range<usize> {
 pub fn continues(text: &str, before: &Range<usize>, next: &Range<usize>) -> bool {
     let piece = &text[next.clone()];
     let after = &text[next.end..];
-    let is_name =
-        after.starts_with([':', '@', '(', '=']) || piece.trim_end_matches('=').contains('=');
+    let is_name = after.starts_with([':', '@', '(', '='])
+        || after.starts_with(" = ")
+        || piece.trim_end_matches('=').contains('=');
     let is_hex = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let last = text[before.clone()].rsplit(['-', '_']).next().unwrap_or_default();
     let ends_line =

@@ -26,7 +26,10 @@ fn call(value: Value) -> Result<Written, Problem> {
     let Value::Object(mut object) = value else {
         return Err(Problem::Shape("it is not an object"));
     };
-    object.retain(|key, _| !BOOKKEEPING_KEYS.contains(&key.as_str()));
+    // Where the arguments stand beside the name, `type` or `id` may be one of them.
+    if ARGUMENT_KEYS.iter().chain(&["function"]).any(|key| object.contains_key(*key)) {
+        object.retain(|key, _| !BOOKKEEPING_KEYS.contains(&key.as_str()));
+    }
     let mut call = match NAME_KEYS.iter().find_map(|key| object.shift_remove(*key)) {
         Some(Value::String(name)) => Written { name, ..Written::default() },
         Some(inner @ Value::Object(_)) => call(inner)?,

@@ -77,12 +77,11 @@ fn statement_end(cursor: &mut Cursor) -> Result<(), Problem> {
     let mut ahead = *cursor;
     let new_line = ahead.take_while(char::is_whitespace).contains('\n');
     let word = ahead.word();
-    let goes_on = match ahead.rest.chars().next() {
-        None => false,
-        Some(next) if word.is_empty() => {
-            !"{[<`~".contains(next) && !new_line || "\"'})]".contains(next)
-        }
-        Some(next) => next != '(' && !new_line || next == '=',
+    let goes_on = match (word, ahead.rest.chars().next()) {
+        (_, None) | ("", Some('{' | '[' | '<' | '`' | '~')) => false,
+        ("", Some('"' | '\'' | '}' | ')' | ']')) | (_, Some('=')) => true,
+        ("", Some(_)) => !new_line,
+        (_, Some(next)) => next != '(' && !new_line,
     };
     if goes_on { Err(cursor.expected("the end of the call")) } else { Ok(()) }
 }

@@ -20,7 +20,8 @@ pub fn forms(texts: &[String]) -> Vec<String> {
     let object =
         |text: &str, target: &str| json!({"name": "tmux_type", "args": args(text, target)});
     let line = |text: &str, target: &str| object(text, target).to_string();
-    let python = |text: &str, target: &str| format!("tmux_type(text={text:?}, target='{target}')");
+    let python =
+        |text: &str, target: &str| format!("tmux_type(text={}, target='{target}')", json!(text));
     let long = |text: &str, target: &str| {
         let text = text.replace('\\', "\\\\").replace('\'', "\\'");
         format!("tmux_type(\n  text='''{text}''',\n  target='{target}',\n)")

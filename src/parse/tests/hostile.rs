@@ -12,6 +12,14 @@ fn time_is_linear_in_the_reply() {
     let wide = fenced(&format!("a([{}])", "{a:{a:{}}},".repeat(340)));
     let backticks: String = (1..120).map(|count| "`".repeat(count) + "a").collect();
     let late_call = format!("{}{}", fenced("a()"), "> - a\n".repeat(1700));
+    let deep = |mark: &str, line: &str| mark.repeat(2000) + "`\n" + &line.repeat(2000);
+    let deep = [
+        deep("- ", "\n\n"),
+        deep("- ", ""),
+        deep(">", "a\n"),
+        deep("1. ", "\n"),
+        deep(">- ", ">\n"),
+    ];
     #[rustfmt::skip]
     let units = [
         "a", "\n", "`", "` ", "`a\n", "~", "<", "<t", ">", "> ", ">\n", ">a\n\n", "- ", "- `\n", "* a\n>", "[", "[a](", "*a_`",
@@ -21,7 +29,7 @@ fn time_is_linear_in_the_reply() {
         &wide, &backticks, &late_call,
     ];
     for start in ["", "```tool\n", "```tool\na([", "<function=a><parameter=b>", "<think>"] {
-        for unit in units {
+        for unit in units.into_iter().chain(deep.iter().map(String::as_str)) {
             let reply = start.to_owned() + &unit.repeat(size / unit.len());
             let began = Instant::now();
             parse(&reply);

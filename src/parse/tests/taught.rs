@@ -26,6 +26,13 @@ fn function_calls_keep_their_arguments() {
 }
 
 #[test]
+fn no_key_beside_the_name_is_lost() {
+    let parsed = parse(&fenced(r#"{"tool": "tmux_new", "name": "a", "type": "window"}"#));
+    let call = parsed.calls[0].as_ref().unwrap();
+    assert_eq!(json!(call.named), json!([["name", "a"], ["type", "window"]]));
+}
+
+#[test]
 fn a_number_keeps_its_spelling() {
     for number in ["007", "1.10", "1e3", "123456789012345678901234567890"] {
         check(&fenced(&format!("tmux_type('rec', {number})")), &[number]);
