@@ -1,0 +1,74 @@
+//! No reply panics the parser, and no cut changes a write. From the project's root:
+//!
+//! ```sh
+//! cargo fuzz run --sanitizer none parse -- -dict=fuzz/parse.dict -max_len=400 -max_total_time=600
+//! ```
+
+#![no_main]
+
+#[path = "../src/parse/tests/forms.rs"]
+mod forms;
+#[expect(dead_code, reason = "the parser uses only a part")]
+#[path = "../src/limits.rs"]
+mod limits;
+#[path = "../src/parse/mod.rs"]
+mod parse;
+#[expect(dead_code, reason = "the parser uses only a part")]
+#[path = "../src/text.rs"]
+mod text;
+
+/// All that the parser needs of `src/call.rs`.
+mod call {
+    #[derive(Debug, Clone, Default, PartialEq)]
+    pub struct Written {
+        pub name: String,
+        pub positional: Vec<serde_json::Value>,
+        pub named: Vec<(String, serde_json::Value)>,
+    }
+}
+
+use call::Written;
+use parse::{Effect, Problem};
+
+fn effect_of(name: &str) -> Option<Effect> {
+    Some(if name.starts_with('r') { Effect::Reads } else { Effect::Changes })
+}
+
+fn calls(reply: &str) -> Vec<Result<Written, Problem>> {
+    parse::parse(reply, &effect_of).calls
+}
+
+/// The writes that are made: those before the first problem.
+fn writes(calls: Vec<Result<Written, Problem>>) -> Vec<Written> {
+    let made = calls.into_iter().map_while(Result::ok);
+    made.filter(|call| effect_of(&call.name) == Some(Effect::Changes)).collect()
+}
+
+fn check_cut(reply: &str, whole: &[Written], back: usize) {
+    let cut = &reply[..reply.floor_char_boundary(reply.len() - back % (reply.len() + 1))];
+    let made = writes(calls(cut));
+    assert!(whole.starts_with(&made), "{reply:?} cut to {cut:?} makes {made:?}");
+}
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let [form, back, text @ ..] = data else { return };
+    let (text, back) = (String::from_utf8_lossy(text).into_owned(), usize::from(*back));
+
+    // The text as a reply. A call before a lone `</think>` can't be told from a real one once
+    // that tag is cut off.
+    let whole = calls(&text);
+    let shown = text::plain(&text);
+    if whole.iter().all(Result::is_ok) && !shown.contains("</th") && !shown.contains("|>think") {
+        check_cut(&text, &writes(whole), back);
+    }
+
+    // The text as an argument, in one of the forms.
+    if *form < 64 && !text.contains(|c: char| c.is_control() && c != '\n') {
+        let texts = [text];
+        let meant: Vec<_> = texts.iter().enumerate().map(forms::call).collect();
+        let replies = forms::forms(&texts);
+        let reply = &replies[usize::from(*form) % replies.len()];
+        check_cut(reply, &meant, 0);
+        check_cut(reply, &meant, back);
+    }
+});
