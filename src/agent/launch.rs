@@ -153,12 +153,12 @@ fn link_all(real: &Path, seen: &Path, without: Vec<&Path>) -> io::Result<()> {
     Ok(())
 }
 
-/// The text of the file with this name that the agent wrote under `folder`. Links lead to the
+/// The text of a file whose name starts so, that the agent wrote under `folder`. Links lead to the
 /// user's files, and are not followed.
 pub fn own_file(folder: &Path, name: &str) -> Option<String> {
     fs::read_dir(folder).ok()?.flatten().find_map(|entry| match entry.file_type().ok()? {
         kind if kind.is_dir() => own_file(&entry.path(), name),
-        kind if kind.is_file() && entry.file_name() == name => {
+        kind if kind.is_file() && entry.file_name().to_string_lossy().starts_with(name) => {
             fs::read_to_string(entry.path()).ok()
         }
         _ => None,

@@ -3,6 +3,7 @@
 mod error;
 mod find;
 mod launch;
+mod prompt;
 mod reply;
 #[cfg(test)]
 mod tests;
@@ -18,9 +19,10 @@ pub use error::Error;
 use find::VersionCache;
 pub use find::{Found, locate, probe};
 use launch::{Launch, Running};
+pub use prompt::Prompt;
 use reply::Heard;
 
-use crate::limits::{ARGUMENT_BYTES, KIB, MIB, REPLY_BYTES};
+use crate::limits::{MIB, REPLY_BYTES};
 use crate::process::{self, Input, Said};
 use crate::profile::{Line, Profile};
 use crate::text::{nonce, one_line};
@@ -52,15 +54,6 @@ impl Options {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Prompt<'a> {
-    pub instruction: &'a str,
-    /// Everything so far.
-    pub conversation: &'a str,
-    /// The end of the conversation, if all before it is the last prompt and the reply to it.
-    pub news: Option<&'a str>,
-}
-
 pub struct Agent {
     profile: Profile,
     options: Options,
@@ -90,13 +83,7 @@ impl Agent {
 
     /// How many bytes the instruction and the conversation may have together.
     pub fn budget(&self) -> usize {
-        let growth = self.profile.escape.values().map(|c| c.len_utf8()).max().unwrap_or(1);
-        self.profile.budget.min(self.limit().saturating_sub(KIB) / growth)
-    }
-
-    fn limit(&self) -> usize {
-        let argument = if self.profile.mentions("{prompt}") { ARGUMENT_BYTES } else { usize::MAX };
-        self.profile.limit.map_or(argument, |limit| limit.min(argument))
+        prompt::budget(&self.profile)
     }
 
     /// Dropping the future ends the agent's process. The next call starts a new one.
@@ -132,7 +119,7 @@ impl Agent {
     async fn attempt(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
         let kept = self.kept.take().filter(|(_, instruction)| instruction == prompt.instruction);
         if let (Some((mut running, _)), Some(news)) = (kept, prompt.news) {
-            let said = self.talk(&mut running, &self.escape(news)).await?;
+            let said = self.talk(&mut running, &prompt::escape(&self.profile, news)).await?;
             let crashed =
                 said.status.is_some_and(|end| end.code().is_none() || said.stdout.is_empty());
             if !crashed {
@@ -141,10 +128,10 @@ impl Agent {
             (self.options.notice)(format!("{} has ended; starting it again", self.profile.name));
         }
 
-        let (system, text) = self.compose(prompt)?;
+        let (system, text) = prompt::compose(&self.profile, prompt)?;
         let (profile, options, program) = (&self.profile, &self.options, &self.program);
-        let mut running =
-            Launch { profile, options, program, system: &system, prompt: &text }.start()?;
+        let launch = Launch { profile, options, program, system: &system, prompt: &text };
+        let mut running = launch.start()?;
         let mut said = self.talk(&mut running, &text).await?;
         // Only with the instruction in it is the prompt sure not to be a part of a real reply.
         if system.is_empty()
@@ -156,33 +143,6 @@ impl Agent {
         self.finish(running, &said, prompt)
     }
 
-    /// The system prompt, if the profile has a place for one, and the prompt.
-    fn compose(&self, prompt: &Prompt<'_>) -> Result<(String, String), Error> {
-        let Prompt { instruction, conversation, .. } = prompt;
-        let separate = ["{system}", "{system_file}", "{system_json}"];
-        let (system, text) = if separate.iter().any(|place| self.profile.mentions(place)) {
-            let note = |(real, stand_in)| format!("\nRead each `{stand_in}` as `{real}`.");
-            let notes: String = self.profile.escape.iter().map(note).collect();
-            (format!("{instruction}{notes}"), self.escape(conversation))
-        } else {
-            (String::new(), self.escape(&format!("{instruction}\n\n{conversation}")))
-        };
-        let (bytes, limit) = (text.len(), self.limit());
-        if bytes > limit {
-            return Err(Error::TooLong { name: self.profile.name.clone(), bytes, limit });
-        }
-        Ok((system, text))
-    }
-
-    fn escape(&self, text: &str) -> String {
-        // At the start, these make a command or a flag of the prompt.
-        let lead = if text.trim_start().starts_with(['/', '!', '-', '~']) { "User: " } else { "" };
-        let swap = |text: String, (real, stand_in): (&char, &char)| {
-            text.replace(*real, stand_in.encode_utf8(&mut [0; 4]))
-        };
-        self.profile.escape.iter().fold(format!("{lead}{text}"), swap)
-    }
-
     async fn talk(&self, running: &mut Running, text: &str) -> Result<Said, Error> {
         let Profile { keep, reply, .. } = &self.profile;
         let ping = keep.as_ref().map(|keep| format!("{}{}", keep.ping, nonce()));
@@ -190,10 +150,9 @@ impl Agent {
             let line = |text: &str| keep.send.replace("{prompt_json}", &json!(text).to_string());
             format!("{}\n{}\n", line(text), line(ping))
         });
-        let elsewhere = self.profile.mentions("{prompt}") || self.profile.mentions("{prompt_file}");
         let input = match &lines {
             Some(lines) => Input::More(lines.as_bytes()),
-            None => Input::Last(if elsewhere { b"" } else { text.as_bytes() }),
+            None => Input::Last(if self.profile.takes_stdin() { text.as_bytes() } else { b"" }),
         };
         let is_last = |line: &[u8]| {
             let line = || String::from_utf8_lossy(line);
@@ -224,11 +183,11 @@ impl Agent {
         let format = &self.profile.reply;
         let Heard { mut text, calls, .. } =
             reply::read(format, said).map_err(|cause| Error::failed(&self.profile, cause))?;
-        if let (Some(name), Some(place), Some(folder)) =
-            (&format.record, &format.text, &running.folder)
-            && let Some(record) = launch::own_file(folder.path(), name)
-            && let Some(last_attempt) = reply::last_message(place, &record)
-            && text.ends_with(&last_attempt)
+        if let (Some(record), Some(folder)) = (&format.record, &running.folder)
+            && let Some(stored) = launch::own_file(folder.path(), &record.file)
+            && let Some(last_attempt) = reply::last_message(&record.text, &stored)
+            && !last_attempt.trim().is_empty()
+            && text.trim_end().ends_with(last_attempt.trim())
         {
             text = last_attempt;
         }
@@ -238,13 +197,7 @@ impl Agent {
         } else if self.profile.keep.is_some() && said.status.is_none() {
             self.kept = Some((running, prompt.instruction.to_owned()));
         }
-        for (real, stand_in) in &self.profile.escape {
-            let code = *stand_in as u32;
-            for form in [stand_in.to_string(), format!("\\u{code:04x}"), format!("\\u{code:04X}")] {
-                text = text.replace(&form, &real.to_string());
-            }
-        }
-        match text.trim_start_matches('\n').trim_end() {
+        match prompt::unescape(&self.profile, text).trim_start_matches('\n').trim_end() {
             "" => Err(Error::failed(&self.profile, "it gave no reply".into())),
             text if text.len() > REPLY_BYTES => Err(self.too_much()),
             text => Ok(text.to_owned()),

@@ -63,6 +63,10 @@ fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
             heard.broke_off |= model_spoke_last;
             continue;
         };
+        if format.restart.as_ref().is_some_and(|restart| restart.matches(&line)) {
+            messages.clear();
+            heard.calls.clear();
+        }
         let find = |place: &Option<Place>| place.as_ref().and_then(|place| place.find(&line));
         let words = text.find(&line).map(text_of).filter(|words| !words.is_empty());
         let calls: Vec<Value> = find(&format.calls).map(calls_of).unwrap_or_default();
@@ -79,10 +83,6 @@ fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
                 heard.trouble = found.as_str().map_or_else(|| found.to_string(), Into::into) + "\n";
             }
         }
-    }
-    if !format.pieces {
-        // An agent that asks again after a dropped connection can get the same message again.
-        messages.dedup();
     }
     heard.text = plain(&messages.join(if format.pieces { "" } else { "\n\n" }));
     heard

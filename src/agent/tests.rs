@@ -9,6 +9,7 @@ use rustix::process::{Pid, test_kill_process};
 use tempfile::TempDir;
 
 use super::*;
+use crate::limits::KIB;
 use crate::profile::read_config;
 
 const HELLO: Prompt = Prompt { instruction: "Be brief.", conversation: "hello", news: None };
@@ -178,6 +179,12 @@ async fn an_argument_is_literal_and_fits_after_escaping() {
     let conversation = &"x".repeat(128 * KIB);
     let error = agent.reply(&Prompt { conversation, ..HELLO }).await;
     assert!(matches!(error, Err(Error::TooLong { .. })));
+}
+
+#[tokio::test]
+async fn a_copied_stand_in_is_changed_back() {
+    let script = printing(&[r"a﹫b a\ufe6bb a\uFE6Bb"]);
+    assert_eq!(ask(&script, "escape = { '@' = '﹫' }", HELLO).await.unwrap(), "a@b a@b a@b");
 }
 
 #[tokio::test]

@@ -30,8 +30,8 @@ pub struct Profile {
     pub budget: usize,
     /// Bytes of prompt that the agent can't go past.
     pub limit: Option<usize>,
-    /// Stand-ins for characters that the agent would act on. They are changed back in the reply.
-    pub escape: BTreeMap<char, char>,
+    /// Stand-ins for text that the agent would act on. They are changed back in the reply.
+    pub escape: BTreeMap<String, String>,
     pub retries: u8,
     pub reply: Reply,
     pub keep: Option<Keep>,
@@ -92,6 +92,10 @@ impl Default for Profile {
 }
 
 impl Profile {
+    pub fn takes_stdin(&self) -> bool {
+        !self.mentions("{prompt}") && !self.mentions("{prompt_file}")
+    }
+
     /// Whether the command, the environment or a file holds this text.
     pub fn mentions(&self, placeholder: &str) -> bool {
         let mut texts =
@@ -162,11 +166,21 @@ pub struct Reply {
     pub error: Option<Place>,
     /// The agent is ended at this line, where it would go on without us.
     pub until: Option<Line>,
-    /// A file in the view whose last `text` is the reply without the attempts that broke off.
-    pub record: Option<String>,
+    /// The agent asks again at this line, so what came before it is void.
+    pub restart: Option<Line>,
+    pub record: Option<Record>,
     pub success: Option<Pattern>,
     pub failure: Option<Pattern>,
     pub strip: Vec<Pattern>,
+}
+
+/// For an agent that prints all its attempts as one message, but stores only the last.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Record {
+    /// How the name starts of that file in the view.
+    pub file: String,
+    pub text: Place,
 }
 
 /// A value in those JSON lines that match.

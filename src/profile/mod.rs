@@ -98,10 +98,11 @@ fn built_in(name: &str) -> Option<&'static str> {
 }
 
 fn lay_over(below: &mut Table, above: &Table) {
+    // A line to match is one value: its parts make no sense when mixed with another's.
+    const LINES: [&str; 3] = ["when", "until", "restart"];
     for (key, value) in above {
         match (below.get_mut(key), value) {
-            // A line to match is one value: its parts make no sense when mixed with another's.
-            (Some(Value::Table(below)), Value::Table(above)) if key != "when" && key != "until" => {
+            (Some(Value::Table(below)), Value::Table(above)) if !LINES.contains(&&**key) => {
                 lay_over(below, above);
             }
             _ => drop(below.insert(key.clone(), value.clone())),
