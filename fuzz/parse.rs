@@ -57,13 +57,15 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // The text as a reply. A call before a lone `</think>` can't be told from a real one once
     // that tag is cut off.
     let whole = calls(&text);
-    let shown = text::plain(&text);
-    if whole.iter().all(Result::is_ok) && !shown.contains("</th") && !shown.contains("|>think") {
+    let closes = |text: &str| text.contains("</th") || text.contains("|>think");
+    if whole.iter().all(Result::is_ok) && !closes(&text) && !closes(&text::plain(&text)) {
         check_cut(&text, &writes(whole), back);
     }
 
-    // The text as an argument, in one of the forms.
-    if *form < 64 && !text.contains(|c: char| c.is_control() && c != '\n') {
+    // The text as an argument, in one of the forms. Qwen and K3 have no way to escape their tags.
+    let goes_on = text.contains("<parameter=") || text.contains("</function>");
+    let ends_itself = text.contains("</parameter>") && goes_on || text.contains("<|close|>");
+    if *form < 64 && !ends_itself && !text.contains(|c: char| c.is_control() && c != '\n') {
         let texts = [text];
         let meant: Vec<_> = texts.iter().enumerate().map(forms::call).collect();
         let replies = forms::forms(&texts);

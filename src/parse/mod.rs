@@ -14,7 +14,6 @@ mod string;
 mod tests;
 
 use crate::call::Written;
-use crate::text;
 pub use problem::Problem;
 
 /// What a tool does to the world.
@@ -37,9 +36,20 @@ pub struct Parsed {
 
 /// Finds the calls in a reply. `effect_of` gives `None` for a name that is no tool.
 pub fn parse(reply: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
-    let reply = reply.trim_start_matches('\u{feff}');
-    // Unless the reply is coloured, a control character in it may be part of an argument.
-    let reply =
-        if reply.contains('\x1b') { text::plain(reply) } else { reply.replace("\r\n", "\n") };
+    let reply = without_colour(reply.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     scan::scan(&reply, effect_of)
+}
+
+/// Drops `ESC [ … m` and its kin. Any other control character may be part of an argument.
+fn without_colour(reply: &str) -> String {
+    let mut pieces = reply.split("\x1b[");
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':' | '?'));
+        match rest.strip_prefix(|c: char| c.is_ascii_alphabetic()) {
+            Some(rest) => kept.push_str(rest),
+            None => kept.extend(["\x1b[", piece]),
+        }
+    }
+    kept
 }

@@ -53,6 +53,12 @@ fn qwen_text_is_exact() {
 }
 
 #[test]
+fn qwen_text_that_spells_a_parameter_leaves_the_repeat_to_be_refused() {
+    let parsed = parse(&qwen("a</parameter>\n<parameter=text>b"));
+    assert_eq!(parsed.calls[0].as_ref().unwrap().named.len(), 2);
+}
+
+#[test]
 fn kimi_k2_needs_no_section_or_prefix() {
     let call =
         format!("<|tool_call_begin|>tmux_type<|tool_call_argument_begin|>{ARGS}<|tool_call_end|>");

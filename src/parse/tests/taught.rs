@@ -57,6 +57,11 @@ fn strings_mean_what_they_mean_in_python() {
 }
 
 #[test]
+fn colour_elsewhere_does_not_change_a_string() {
+    check(&(fenced("tmux_type('rec', 'a\x03\rb')") + "\x1b[0m\x1b[?25h"), &["a\x03\rb"]);
+}
+
+#[test]
 fn an_escape_with_two_readings_is_handed_back() {
     for literal in [r"C:\dir\new", r"\bword\s", r"s/(a)/\1/", r"\N{DASH}", r"\ud83d", r"\xZ1"] {
         check(&fenced(&CALL.replace("hi", literal)), &["!Escape"]);
