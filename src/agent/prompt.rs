@@ -16,8 +16,7 @@ pub struct Prompt<'a> {
 /// The system prompt, if the profile has a place for one, and the rest.
 pub fn compose(profile: &Profile, prompt: &Prompt) -> Result<(String, String), Error> {
     let Prompt { instruction, conversation, .. } = prompt;
-    let places = ["{system}", "{system_file}", "{system_json}"];
-    let (system, text) = if places.iter().any(|place| profile.mentions(place)) {
+    let (system, text) = if profile.takes_system() {
         let note = |(real, stand_in)| format!("\nRead each `{stand_in}` as `{real}`.");
         let notes: String = profile.escape.iter().map(note).collect();
         (format!("{instruction}{notes}"), escape(profile, conversation))

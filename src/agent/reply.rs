@@ -59,7 +59,9 @@ fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
     let mut model_spoke_last = false;
     for line in stdout.lines().filter(|line| !line.trim().is_empty()) {
         let Some(line) = object(line) else {
-            heard.trouble.extend([line, "\n"]);
+            if !line.starts_with("{\"") {
+                heard.trouble.extend([line, "\n"]);
+            }
             heard.broke_off |= model_spoke_last;
             continue;
         };

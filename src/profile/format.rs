@@ -22,6 +22,8 @@ pub struct Profile {
     /// Added when there is a model, unless `{model}` stands elsewhere.
     pub model_args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    /// What stdin holds when the prompt goes in another way.
+    pub stdin: String,
     /// Written to `{dir}` before the start.
     pub files: BTreeMap<String, String>,
     /// Run in the user's working folder, whose files many agents take orders from.
@@ -67,6 +69,7 @@ impl Default for Profile {
             model: None,
             model_args: vec!["--model".into(), "{model}".into()],
             env: BTreeMap::new(),
+            stdin: String::new(),
             files: BTreeMap::new(),
             run_here: false,
             budget: 300 * KIB,
@@ -92,6 +95,10 @@ impl Default for Profile {
 }
 
 impl Profile {
+    pub fn takes_system(&self) -> bool {
+        ["{system}", "{system_file}", "{system_json}"].iter().any(|place| self.mentions(place))
+    }
+
     pub fn takes_stdin(&self) -> bool {
         !self.mentions("{prompt}") && !self.mentions("{prompt_file}")
     }
