@@ -104,6 +104,8 @@ impl<'a> Scan<'a> {
     fn fence(&mut self, at: usize, fence: Fence<'a>, doubtful: bool) -> usize {
         let (mut body, holds) = (fence.body, fence.holds());
         if holds == Holds::Calls {
+            // With no line break, this may be inline code that was cut off.
+            let doubtful = doubtful || !body.rest.contains('\n');
             let mut calls = Calls::default();
             let read = fence::read_calls(&mut body, &mut calls);
             if read.is_err() {

@@ -47,6 +47,7 @@ fn a_write_that_may_be_an_example_is_handed_back() {
     }
     check(CALL, &["!MaybeExample"]);
     check(READ, &["tmux_read"]);
+    check(&format!("```tool {CALL}"), &["!MaybeExample"]);
     check(&format!("Like so:\n\n    ```tool\n    {CALL}\n    ```"), &["!MaybeExample"]);
     check(&format!("Like so: `{}", tagged(JSON)), &["!MaybeExample"]);
     check(&format!("Like so: `a\nb {}", tagged(JSON)), &["!MaybeExample"]);
