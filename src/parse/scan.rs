@@ -194,7 +194,7 @@ impl<'a> Scan<'a> {
             Marker::ReasoningEnd => {
                 self.drop(at..end);
                 (self.prose, self.kept, self.blocks, self.doubted) = Default::default();
-                self.maybe_reasoning = false;
+                (self.maybe_reasoning, self.open_backtick) = (false, false);
                 Some(end)
             }
             Marker::Framing if !mentioned && !shown => Some(self.drop(at..end)),
@@ -283,7 +283,7 @@ impl<'a> Scan<'a> {
         let prose = &self.text[self.sorted..range.start];
         self.prose.push_str(prose);
         self.kept.push_str(prose);
-        (self.sorted, self.open_backtick) = (range.end, false);
+        self.sorted = range.end;
         range.end
     }
 

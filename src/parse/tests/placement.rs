@@ -47,6 +47,7 @@ fn a_write_that_may_be_an_example_is_handed_back() {
     }
     check(CALL, &["!MaybeExample"]);
     check(READ, &["tmux_read"]);
+    check(&format!("`{}<|im_end|>{}", tagged(READ), tagged(JSON)), &["tmux_read", "!MaybeExample"]);
     check(&format!("```tool {CALL}"), &["!MaybeExample"]);
     check(&format!("Like so:\n\n    ```tool\n    {CALL}\n    ```"), &["!MaybeExample"]);
     check(&format!("Like so: `{}", tagged(JSON)), &["!MaybeExample"]);
