@@ -21,4 +21,6 @@ pub const NESTING: usize = 32;
 /// Strings, numbers, lists and objects in one call.
 pub const VALUES_PER_CALL: usize = 1024;
 pub const READ_LINES: usize = 5000;
+/// The keys of one write.
+pub const KEYS: usize = 500;
 pub const WAIT: Duration = Duration::from_secs(3600);

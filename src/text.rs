@@ -46,6 +46,23 @@ pub fn nearest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str>) -> Opti
     valid.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
 }
 
+/// Rows in columns that line up.
+pub fn table<'a>(rows: impl Iterator<Item = &'a [String]> + Clone) -> String {
+    use unicode_width::UnicodeWidthStr;
+    let columns = rows.clone().map(<[String]>::len).max().unwrap_or(0);
+    let widest = |column| {
+        rows.clone().filter_map(|row| row.get(column)).map(|cell: &String| cell.width()).max()
+    };
+    let widths: Vec<_> = (0..columns).filter_map(widest).collect();
+    let padded = |(cell, width): (&String, &usize)| {
+        format!("{cell}{}", " ".repeat(width + 2 - cell.width()))
+    };
+    let line = |row: &[String]| {
+        row.iter().zip(&widths).map(padded).collect::<String>().trim_end().to_owned()
+    };
+    rows.map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// Eight random hex digits.
 pub fn nonce() -> String {
     format!("{:08x}", fastrand::u32(..))

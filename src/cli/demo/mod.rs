@@ -1,0 +1,146 @@
+//! `demo`: the real loop on three real panes of a private tmux server.
+
+mod script;
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::time::Duration;
+
+use super::args::{Choices, DemoArgs, TaskArgs};
+use super::settings::Settings;
+use super::signals::Signals;
+use super::{Exit, piped, print, task};
+use crate::event::Stop;
+use crate::limits;
+use crate::terminal::Terminal;
+use crate::tmux::{Command, Tmux, literal};
+
+const TASK: &str =
+    "Run ./check in the tests pane, see what the server logged, and ask the reviewer what to fix.";
+const PANES: [&str; 3] = ["tests", "server", "reviewer"];
+
+pub async fn main(args: DemoArgs, signals: &mut Signals) -> Exit {
+    if args.be_agent {
+        let prompt = piped::read(limits::TASK_BYTES, &drop).await?;
+        return print(&script::reply(&prompt));
+    }
+    if let Some(folder) = &args.inside {
+        return inside(&args, folder, signals).await;
+    }
+    // Not TMPDIR: a socket's path must be short.
+    let folder = tempfile::Builder::new()
+        .prefix("kimi-tmux-demo-")
+        .tempdir_in("/tmp")
+        .map_err(Stop::failed)?;
+    let tmux = Tmux {
+        binary: args.tmux.clone().unwrap_or("tmux".into()),
+        socket: Some(folder.path().join("socket")),
+    };
+    let exit = async {
+        signals.or(set_stage(&tmux, folder.path())).await??;
+        if io::stdin().is_terminal() && io::stdout().is_terminal() {
+            signals.or(watch(&tmux, folder.path())).await?
+        } else {
+            run(&args, folder.path(), signals).await
+        }
+    }
+    .await;
+    let _ = tmux.run(&[Command::new("kill-server")]).await;
+    exit
+}
+
+async fn set_stage(tmux: &Tmux, folder: &Path) -> Result<(), Stop> {
+    tmux.version().await.map_err(Stop::failed)?;
+    std::fs::write(folder.join("stage"), include_str!("stage.sh")).map_err(Stop::failed)?;
+    let cwd = literal(&folder.to_string_lossy());
+    let binary =
+        format!("TMUX_BIN={}", which::which(&tmux.binary).map_err(Stop::failed)?.display());
+    let open = |how, role| {
+        Command::new(how).flag("-c", &cwd).flag("-e", &binary).operands(["sh", "./stage", role])
+    };
+    let option = |name, value| Command::new("set-option -g").operands([name, value]);
+    let mut commands = vec![open("new-session -d -s demo -x 150 -y 40", PANES[0])];
+    commands.extend(PANES[1..].iter().map(|role| open("split-window -h", role)));
+    commands.extend(PANES.iter().enumerate().map(|(id, label)| {
+        Command::on("set-option -p", &format!("%{id}")).operands(["@name", label])
+    }));
+    commands.extend([
+        Command::new("select-layout even-horizontal"),
+        option("status", "off"),
+        option("pane-border-status", "top"),
+        option("pane-border-format", " #{?@name,#{@name},kimi-tmux} "),
+    ]);
+    tmux.start_private(&commands).await.map_err(Stop::failed)?;
+    for role in PANES {
+        tmux.run(&[Command::new("wait-for").arg(role)]).await.map_err(Stop::failed)?;
+    }
+    Ok(())
+}
+
+/// Shows the server, with the run in a fourth pane.
+async fn watch(tmux: &Tmux, folder: &Path) -> Exit {
+    let ours = std::env::current_exe().map_err(Stop::failed)?;
+    let mut words = vec![ours.into_os_string()];
+    words.extend(std::env::args_os().skip(1).chain(["--inside".into(), folder.into()]));
+    let here = std::env::current_dir().unwrap_or_default();
+    let open =
+        Command::new("split-window -f -v -l 55%").flag("-c", &literal(&here.to_string_lossy()));
+    tmux.run(&[open.operands(words.iter().map(|word| word.to_string_lossy()))])
+        .await
+        .map_err(Stop::failed)?;
+    tmux.attach().await.map_err(Stop::failed)?;
+    let status =
+        std::fs::read_to_string(folder.join("status")).ok().and_then(|status| status.parse().ok());
+    let status = status.ok_or_else(|| {
+        Stop::failed("the demo was left before its run had ended. `kimi-tmux demo | cat` prints it")
+    })?;
+    print("The demo's tmux is gone. Now try your own: kimi-tmux \"what is going on in my panes?\"")
+        .map(|_| status)
+}
+
+async fn inside(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
+    let status = run(args, folder, signals).await?;
+    std::fs::write(folder.join("status"), status.to_string()).map_err(Stop::failed)?;
+    print("\nPress Enter to leave the demo.")?;
+    let _ =
+        signals.or(tokio::task::spawn_blocking(|| io::stdin().read_line(&mut String::new()))).await;
+    let tmux = Tmux {
+        binary: args.tmux.clone().unwrap_or("tmux".into()),
+        socket: Some(folder.join("socket")),
+    };
+    let _ = tmux.run(&[Command::new("detach-client -s demo")]).await;
+    Ok(status)
+}
+
+async fn run(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
+    let ours = std::env::current_exe().map_err(Stop::failed)?;
+    let who = args
+        .agent
+        .as_ref()
+        .map_or("a script, not a model; the panes and the tools are real", |name| name);
+    Terminal::default().line(&format!("The agent is {who}.\n\n$ kimi-tmux {TASK:?}"));
+    if args.inside.is_some() {
+        // Time for the user to take the screen in.
+        signals.or(tokio::time::sleep(Duration::from_secs(2))).await?;
+    }
+    let choices = Choices {
+        agent: args.agent.clone(),
+        agent_cmd: args
+            .agent
+            .is_none()
+            .then(|| shell_words::join([&ours.to_string_lossy(), "demo", "--be-agent"])),
+        model: args.model.clone(),
+        tmux: args.tmux.clone(),
+        socket: Some(folder.join("socket")),
+        pane: Some(PANES.map(Into::into).into()),
+        no_save: Some(true),
+        ..Choices::default()
+    };
+    let load = if args.agent.is_some() { Settings::load } else { Settings::without_file };
+    Ok(task::main(
+        TaskArgs { words: vec![TASK.into()], choices, ignore_stdin: true, ..TaskArgs::default() },
+        load,
+        signals,
+    )
+    .await)
+}

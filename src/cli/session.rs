@@ -1,0 +1,120 @@
+//! One conversation and all that it needs, from its settings to the file that it is saved in.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
+
+use super::args::TaskArgs;
+use super::settings::Settings;
+use crate::agent::Agent;
+use crate::driver::{Conversation, Driver, Log};
+use crate::event::{Event, Sink, Stop};
+use crate::executor::{Consent, Listening, User, lock};
+use crate::report::saved::{Start, Writer};
+use crate::terminal::{self, Terminal};
+use crate::tools::Toolbox;
+
+/// The person at our terminal, or nobody.
+pub struct Person {
+    pub terminal: Option<Arc<Terminal>>,
+    pub listening: Listening,
+    pub sink: Sink,
+}
+
+impl User for Person {
+    fn notice(&self, text: String) {
+        (self.sink)(&Event::Notice { text });
+    }
+
+    fn confirm(&self, request: String) -> BoxFuture<'_, Consent> {
+        match &self.terminal {
+            Some(terminal) => Box::pin(terminal.confirm(request)),
+            None => Box::pin(async { terminal::no_terminal() }),
+        }
+    }
+
+    fn listening(&self) -> Listening {
+        self.listening
+    }
+
+    fn take_messages(&self, fits: &dyn Fn(&str) -> bool) -> Vec<String> {
+        self.terminal.as_ref().map(|terminal| terminal.take_messages(fits)).unwrap_or_default()
+    }
+}
+
+pub struct Session {
+    pub driver: Driver,
+    /// Of the saved run.
+    pub id: Option<String>,
+}
+
+/// The run that `--continue` or `--resume` names, locked.
+pub struct Earlier {
+    conversation: Conversation,
+    writer: Writer,
+}
+
+impl Earlier {
+    pub fn open(args: &TaskArgs, settings: &mut Settings) -> Result<Option<Self>, Stop> {
+        let runs = settings.runs();
+        let id = match &args.resume {
+            Some(id) => id.clone(),
+            None if args.continue_last => runs.last_in(&folder()).map_err(Stop::usage)?,
+            None => return Ok(None),
+        };
+        let (run, writer) = runs.reopen(&id).map_err(Stop::usage)?;
+        settings.resume(run.start.choices)?;
+        Ok(Some(Self { conversation: Conversation::replayed(&run.events), writer }))
+    }
+}
+
+impl Session {
+    /// Nothing is saved until tmux and the agent have been found.
+    pub async fn start(
+        settings: &Settings,
+        toolbox: Toolbox,
+        earlier: Option<Earlier>,
+        person: Person,
+    ) -> Result<Self, Stop> {
+        let (profile, shown, person) = (settings.profile()?, person.sink.clone(), Arc::new(person));
+        let executor = settings.executor(&toolbox, person.clone()).await?;
+        let options = settings.agent_options(&profile, Arc::new(move |text| person.notice(text)));
+        let agent = Agent::new(profile, options)
+            .await
+            .map_err(|error| super::doctor::with_fix(settings, &error))?;
+
+        let (conversation, writer) =
+            earlier.map(|earlier| (earlier.conversation, earlier.writer)).unzip();
+        let warn = {
+            let (shown, place) = (shown.clone(), settings.runs().0);
+            move |error: std::io::Error| {
+                let text = format!(
+                    "this run can't be saved in {}, and goes on unsaved: {error}",
+                    place.display()
+                );
+                shown(&Event::Notice { text });
+            }
+        };
+        let started = settings.saves().then(|| {
+            let mut writer = writer.map_or_else(|| settings.runs().create(), Ok)?;
+            writer.append(&Start::now(&folder(), settings.kept())).map(|()| writer)
+        });
+        let writer = started.and_then(|started| started.map_err(&warn).ok());
+        let (id, writer) = (writer.as_ref().map(|writer| writer.id.clone()), Mutex::new(writer));
+        let sink = Arc::new(move |event: &Event| {
+            let mut writer = lock(&writer);
+            if let Some(Err(error)) = writer.as_mut().map(|writer| writer.append(event)) {
+                *writer = None;
+                warn(error);
+            }
+            shown(event);
+        });
+        let log = Log { conversation: conversation.unwrap_or_default(), sink };
+        Ok(Self { driver: Driver { agent, executor, toolbox, log, rounds: settings.rounds() }, id })
+    }
+}
+
+fn folder() -> PathBuf {
+    std::env::current_dir().unwrap_or_default()
+}

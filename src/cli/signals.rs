@@ -1,0 +1,54 @@
+//! What ends work early. The work is dropped, and with it go its children, locks and files.
+
+use std::io;
+
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::event::Stop;
+
+pub const SIGINT: u8 = 2;
+
+pub struct Signals {
+    signals: [Signal; 4],
+    /// For a stop that comes from within, as when stdout closes.
+    pub abort: UnboundedSender<Stop>,
+    aborted: UnboundedReceiver<Stop>,
+}
+
+impl Signals {
+    pub fn new() -> io::Result<Self> {
+        let [hangup, interrupt, quit, terminate] = [
+            SignalKind::hangup(),
+            SignalKind::interrupt(),
+            SignalKind::quit(),
+            SignalKind::terminate(),
+        ]
+        .map(signal);
+        let (abort, aborted) = unbounded_channel();
+        Ok(Self { signals: [hangup?, interrupt?, quit?, terminate?], abort, aborted })
+    }
+
+    /// The work's result, unless a signal comes first.
+    pub async fn or<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        let [hangup, interrupt, quit, terminate] = &mut self.signals;
+        tokio::select! {
+            biased;
+            _ = hangup.recv() => Err(Stop::interrupted(1)),
+            _ = interrupt.recv() => Err(Stop::interrupted(SIGINT)),
+            _ = quit.recv() => Err(Stop::interrupted(3)),
+            _ = terminate.recv() => Err(Stop::interrupted(15)),
+            Some(stop) = self.aborted.recv() => Err(stop),
+            result = work => Ok(result),
+        }
+    }
+}
+
+pub fn stdout_failed(error: &io::Error) -> Stop {
+    let stop = Stop::failed(format!("stdout could not be written: {error}"));
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        Stop { error: stop.error, ..Stop::interrupted(13) }
+    } else {
+        stop
+    }
+}

@@ -1,0 +1,96 @@
+//! A run is a stream of events. Progress, `--json`, a saved run and the conversation all read it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// One step of a run, as `--json` prints it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The user's words, with any piped input.
+    #[non_exhaustive]
+    Task { text: String },
+    /// The agent is asked for a reply. The closing turn has a `number` past `rounds`.
+    #[non_exhaustive]
+    Round { number: u32, rounds: u32 },
+    /// The agent's reply. `remark` is what it says beside its calls.
+    #[non_exhaustive]
+    Reply { text: String, remark: String },
+    /// A call, before it is run. One that could not be understood has an empty `name`.
+    #[non_exhaustive]
+    Call { id: u32, name: String, args: Map<String, Value> },
+    /// What the call with this `id` gave.
+    #[non_exhaustive]
+    Result { id: u32, name: String, ok: bool, text: String },
+    /// A message that another agent typed into our pane.
+    #[non_exhaustive]
+    Message { text: String },
+    /// Something that the user should know.
+    #[non_exhaustive]
+    Notice { text: String },
+    /// The end of a task.
+    Stop(Stop),
+}
+
+/// How a task ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stop {
+    pub reason: Reason,
+    /// The final answer, if there is one.
+    pub answer: Option<String>,
+    /// What went wrong, and the fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The signal that interrupted it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<u8>,
+}
+
+/// Why a task ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    Answered,
+    /// The agent or tmux could not be used.
+    Failed,
+    /// Wrong usage or configuration.
+    Usage,
+    OutOfRounds,
+    Interrupted,
+}
+
+impl Stop {
+    pub(crate) fn new(reason: Reason) -> Self {
+        Self { reason, answer: None, error: None, signal: None }
+    }
+
+    pub(crate) fn failed(error: impl ToString) -> Self {
+        Self { error: Some(error.to_string()), ..Self::new(Reason::Failed) }
+    }
+
+    pub(crate) fn usage(error: impl ToString) -> Self {
+        Self { reason: Reason::Usage, ..Self::failed(error) }
+    }
+
+    pub(crate) fn interrupted(signal: u8) -> Self {
+        Self { signal: Some(signal), ..Self::new(Reason::Interrupted) }
+    }
+
+    /// What the binary exits with.
+    pub fn exit_code(&self) -> u8 {
+        match self.reason {
+            Reason::Answered => 0,
+            Reason::Failed => 1,
+            Reason::Usage => 2,
+            Reason::OutOfRounds => 3,
+            Reason::Interrupted => 128u8.saturating_add(self.signal.unwrap_or(0)),
+        }
+    }
+}
+
+pub type Sink = Arc<dyn Fn(&Event) + Send + Sync>;

@@ -1,0 +1,137 @@
+//! Telling an interactive shell from other programs, and speaking its language.
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shell {
+    /// bash, ksh and the like, which edit their own line.
+    Bourne,
+    /// Leaves line editing to the terminal, so its modes don't tell when it is at its prompt.
+    Dash,
+    Zsh,
+    Fish,
+    /// A shell whose language is not spoken here.
+    Other,
+}
+
+impl Shell {
+    /// The shell that this command line starts, unless it runs a script.
+    pub fn interactive(command_line: &[String]) -> Option<Self> {
+        let (program, arguments) = command_line.split_first()?;
+        let shell = match program.rsplit('/').next()?.trim_start_matches('-') {
+            "bash" | "ksh" | "mksh" | "oksh" | "yash" => Self::Bourne,
+            "sh" | "dash" | "ash" => Self::Dash,
+            "zsh" => Self::Zsh,
+            "fish" => Self::Fish,
+            "csh" | "tcsh" | "nu" | "elvish" | "xonsh" | "pwsh" | "ion" | "osh" => Self::Other,
+            _ => return None,
+        };
+        let mut arguments = arguments.iter().map(String::as_str);
+        while let Some(argument) = arguments.next() {
+            match argument {
+                "--rcfile" | "--init-file" | "--init-command" | "--config" | "-o" | "+o" | "-O"
+                | "+O" => {
+                    arguments.next();
+                }
+                "-C" if shell == Self::Fish => {
+                    arguments.next();
+                }
+                // A script's name, or the text after -c.
+                _ if !argument.starts_with(['-', '+']) => return None,
+                _ => {}
+            }
+        }
+        Some(shell)
+    }
+
+    pub fn quote(self, text: &str) -> String {
+        match self {
+            Self::Fish => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")),
+            _ => shell_words::quote(text).into_owned(),
+        }
+    }
+
+    /// Runs a file in this very shell, and survives a syntax error in it.
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Fish => "source",
+            Self::Dash => "command .",
+            _ => ".",
+        }
+    }
+
+    pub fn status(self) -> &'static str {
+        if self == Self::Fish { "$status" } else { "$?" }
+    }
+
+    /// Whether the command could end the shell, now or at the user's next failing command.
+    pub fn may_exit(self, command: &str) -> bool {
+        let code = unquoted(command);
+        let mut commands = code.split([';', '&', '|', '\n', '(', ')', '{', '}']).map(|command| {
+            let keyword = |word: &&str| ["then", "else", "do", "builtin", "command"].contains(word);
+            command.split_whitespace().skip_while(keyword).collect::<Vec<_>>()
+        });
+        // In fish, `exit` ends only the file that it is in.
+        self != Self::Fish
+            && commands.any(|words| match words[..] {
+                ["exit" | "logout" | "exec", ..] => true,
+                ["set", ref options @ ..] => options.iter().any(|option| {
+                    *option == "errexit" || (option.starts_with('-') && option.contains('e'))
+                }),
+                _ => false,
+            })
+    }
+}
+
+/// The command without its comments and what stands in quotes.
+fn unquoted(command: &str) -> String {
+    let (mut code, mut chars) = (String::new(), command.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => drop(chars.next()),
+            '#' if code.is_empty() || code.ends_with(char::is_whitespace) => {
+                code.extend(chars.find(|&next| next == '\n'));
+            }
+            // A lone quote, as in a heredoc, hides nothing.
+            '\'' | '"' if chars.as_str().contains(c) => drop(chars.find(|&next| next == c)),
+            _ => code.push(c),
+        }
+    }
+    code
+}
+
+/// Whether the text left of the cursor ends as the prompt of a shell does.
+pub fn ends_like_prompt(line: &str) -> bool {
+    line.trim_end().ends_with(['$', '#', '%', '>', '❯', '»', 'λ', '➜'])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_that_runs_a_script_is_not_interactive() {
+        let shell = |line: &str| Shell::interactive(&shell_words::split(line).unwrap());
+        assert_eq!(shell("-zsh"), Some(Shell::Zsh));
+        assert_eq!(shell("/bin/bash --rcfile x -i"), Some(Shell::Bourne));
+        for line in ["bash deploy.sh", "sh -c 'read x'", "zsh -lc top", "vim bash"] {
+            assert_eq!(shell(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn exit_counts_only_as_a_command() {
+        for command in [
+            "exit 3",
+            "cd x || exit",
+            "set -euo pipefail; ls",
+            "if x; then exit; fi",
+            "# it's\nexit # 's",
+        ] {
+            assert!(Shell::Bourne.may_exit(command), "{command}");
+        }
+        for command in
+            ["sh -c 'exit 41'", "echo exit", "docker exec x ls", "set +e", "echo \"a; exit\""]
+        {
+            assert!(!Shell::Bourne.may_exit(command), "{command}");
+        }
+    }
+}

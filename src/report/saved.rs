@@ -1,0 +1,192 @@
+//! Saved runs: one file each, one JSON line for each event, appended as it happens.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::json_line;
+use crate::event::{Event, Stop};
+use crate::text;
+
+const FORMAT: u32 = 1;
+/// At `MOST` runs, those that were used longest ago are removed down to `KEPT`.
+const MOST: usize = 250;
+const KEPT: usize = 200;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no saved run {0:?}. `kimi-tmux runs` lists them")]
+    Unknown(String),
+    #[error("no run was saved from this folder. `kimi-tmux runs` lists all, for --resume ID")]
+    NoneHere,
+    #[error("run {0} is in use by another kimi-tmux. Wait for that to end")]
+    InUse(String),
+    #[error("run {0} was saved in format {1} by a newer kimi-tmux. Upgrade to open it")]
+    Newer(String, u64),
+    #[error("{} is no saved run that can be read: {why}", path.display())]
+    Unreadable { path: PathBuf, why: String },
+}
+
+/// The first line, and again each time the run is continued.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "event", rename = "start")]
+pub struct Start {
+    format: u32,
+    pub time: String,
+    pub folder: String,
+    /// What the run keeps when it is continued, under the keys of the config file.
+    pub choices: Value,
+}
+
+impl Start {
+    pub fn now(folder: &Path, choices: Value) -> Self {
+        let time = humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH))
+            .to_string();
+        Self { format: FORMAT, time, folder: folder.to_string_lossy().into_owned(), choices }
+    }
+}
+
+pub struct Run {
+    pub id: String,
+    /// The latest.
+    pub start: Start,
+    /// Where a process was killed, or still runs, a stop with no signal stands in for its own.
+    pub events: Vec<Event>,
+}
+
+/// Holds a lock for as long as it lives.
+pub struct Writer {
+    pub id: String,
+    file: File,
+    /// What ends a line that an earlier writer left torn.
+    mend: &'static str,
+}
+
+impl Writer {
+    pub fn append(&mut self, line: &impl Serialize) -> io::Result<()> {
+        self.file.write_all(std::mem::take(&mut self.mend).as_bytes())?;
+        self.file.write_all(json_line(line).as_bytes())
+    }
+}
+
+pub struct Store(pub PathBuf);
+
+impl Store {
+    pub fn create(&self) -> io::Result<Writer> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        self.prune();
+        let id = text::nonce();
+        let file =
+            File::options().append(true).create_new(true).mode(0o600).open(self.path(&id))?;
+        // A file system with no locks still saves.
+        let _ = file.try_lock();
+        Ok(Writer { id, file, mend: "" })
+    }
+
+    /// Opens a run to go on with it. If it is read-only, appending fails.
+    pub fn reopen(&self, id: &str) -> Result<(Run, Writer), Error> {
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .open(self.known(id)?)
+            .or_else(|_| self.open(id))?;
+        if matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock)) {
+            return Err(Error::InUse(id.into()));
+        }
+        let (run, whole) = self.parse(id, &file)?;
+        Ok((run, Writer { id: id.into(), file, mend: if whole { "" } else { "\n" } }))
+    }
+
+    pub fn read(&self, id: &str) -> Result<Run, Error> {
+        Ok(self.parse(id, &self.open(id)?)?.0)
+    }
+
+    /// The ids, the one that was used last first.
+    pub fn ids(&self) -> Vec<String> {
+        let mut ids = self.unsorted();
+        ids.sort_by_cached_key(|id| {
+            std::cmp::Reverse(fs::metadata(self.path(id)).and_then(|it| it.modified()).ok())
+        });
+        ids
+    }
+
+    pub fn last_in(&self, folder: &Path) -> Result<String, Error> {
+        let started_here = |id: &String| {
+            let first =
+                self.open(id).ok().and_then(|file| BufReader::new(file).lines().next()?.ok());
+            let start = first.and_then(|line| serde_json::from_str::<Value>(&line).ok());
+            start.is_some_and(|start| start["folder"] == *folder.to_string_lossy())
+        };
+        self.ids().into_iter().find(started_here).ok_or(Error::NoneHere)
+    }
+
+    /// Also returns whether the last line is whole.
+    fn parse(&self, id: &str, mut file: &File) -> Result<(Run, bool), Error> {
+        let unreadable = |why: String| Error::Unreadable { path: self.path(id), why };
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
+        let (mut start, mut events) = (None, Vec::new());
+        let close = |events: &mut Vec<Event>| {
+            let last = events.iter().rfind(|event| !matches!(event, Event::Notice { .. }));
+            if !matches!(last, None | Some(Event::Stop(_))) {
+                events.push(Event::Stop(Stop::new(crate::event::Reason::Interrupted)));
+            }
+        };
+        // A line that was torn by a crash is no JSON, and is passed over.
+        for line in bytes
+            .split(|&byte| byte == b'\n')
+            .filter_map(|line| serde_json::from_slice::<Value>(line).ok())
+        {
+            match line["format"].as_u64() {
+                Some(format) if format > FORMAT.into() => {
+                    return Err(Error::Newer(id.into(), format));
+                }
+                Some(_) => {
+                    close(&mut events);
+                    start = serde_json::from_value(line).ok().or(start);
+                }
+                None => events.extend(serde_json::from_value(line).ok()),
+            }
+        }
+        close(&mut events);
+        let start = start.ok_or_else(|| unreadable("its first line is missing".into()))?;
+        Ok((Run { id: id.into(), start, events }, bytes.ends_with(b"\n")))
+    }
+
+    fn prune(&self) {
+        if self.unsorted().len() >= MOST {
+            let unused = |id: &&String| self.open(id).is_ok_and(|file| file.try_lock().is_ok());
+            self.ids()
+                .iter()
+                .skip(KEPT)
+                .filter(unused)
+                .for_each(|id| drop(fs::remove_file(self.path(id))));
+        }
+    }
+
+    fn unsorted(&self) -> Vec<String> {
+        let names =
+            fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        names.filter_map(|name| Some(name.to_str()?.strip_suffix(".jsonl")?.to_owned())).collect()
+    }
+
+    fn open(&self, id: &str) -> Result<File, Error> {
+        let path = self.known(id)?;
+        File::open(&path).map_err(|error| Error::Unreadable { path, why: error.to_string() })
+    }
+
+    fn known(&self, id: &str) -> Result<PathBuf, Error> {
+        Some(self.path(id))
+            .filter(|path| !id.contains('/') && path.exists())
+            .ok_or_else(|| Error::Unknown(id.into()))
+    }
+
+    fn path(&self, id: &str) -> PathBuf {
+        self.0.join(format!("{id}.jsonl"))
+    }
+}

@@ -1,0 +1,194 @@
+//! What the operating system knows of a pane. All that differs between Linux and macOS is here.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::termios::{LocalModes, tcgetattr};
+
+use crate::screen::Input;
+
+/// A terminal that reads whole lines drops what a line holds past this.
+pub const LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+
+/// The process group that a terminal's input goes to.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Foreground {
+    pub group: u32,
+    /// The command line of each member, the leader first.
+    pub commands: Vec<Vec<String>>,
+}
+
+/// Opens a terminal to ask about it, never to read from it.
+pub fn open_tty(tty: &Path) -> Option<File> {
+    let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    rustix::fs::open(tty, flags, Mode::empty()).ok().map(File::from)
+}
+
+/// How the program on this terminal takes its input.
+pub fn input_mode(tty: &Path) -> Input {
+    match open_tty(tty).and_then(|tty| tcgetattr(tty).ok()).map(|modes| modes.local_modes) {
+        None => Input::Unknown,
+        Some(modes) if !modes.contains(LocalModes::ICANON) => Input::Raw,
+        Some(modes) if modes.contains(LocalModes::ECHO) => Input::Lines,
+        Some(_) => Input::Hidden,
+    }
+}
+
+/// Something to lock that all senders to a pane share, and that leaves no file behind.
+pub fn lockable(tty: &Path, socket: &Path) -> Option<File> {
+    // macOS has no locks on devices, so there senders take turns on the socket's folder.
+    if cfg!(target_os = "linux") { open_tty(tty) } else { File::open(socket.parent()?).ok() }
+}
+
+/// Our parent, its parent, and so on.
+pub fn ancestors() -> Vec<u32> {
+    let table = Processes::current();
+    let parent =
+        |&pid: &u32| table.process(pid).map(|process| process.parent).filter(|&parent| parent > 1);
+    std::iter::successors(Some(std::process::id()), parent).take(64).collect()
+}
+
+/// A variable that our parent was started with. Only Linux tells.
+#[cfg(feature = "mcp")]
+pub fn parent_variable(name: &str) -> Option<String> {
+    let variables = read(std::os::unix::process::parent_id(), "environ")?;
+    variables
+        .split('\0')
+        .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        .map(Into::into)
+}
+
+#[derive(Clone, Copy)]
+pub struct Process {
+    pid: u32,
+    parent: u32,
+    group: u32,
+    foreground: u32,
+}
+
+impl Process {
+    /// From these four numbers, in this order. A process with no terminal has -1 in front.
+    fn parse(fields: [&str; 4]) -> Option<Self> {
+        let [pid, parent, group, foreground] = fields.map(|field| field.parse().ok());
+        Some(Self {
+            pid: pid?,
+            parent: parent?,
+            group: group?,
+            foreground: foreground.unwrap_or(0),
+        })
+    }
+}
+
+/// The running processes.
+pub enum Processes {
+    Proc,
+    Listed(Vec<(Process, Vec<String>)>),
+}
+
+impl Processes {
+    pub fn current() -> Self {
+        if cfg!(target_os = "linux") { Self::Proc } else { Self::from_ps() }
+    }
+
+    fn from_ps() -> Self {
+        let ps = std::process::Command::new("ps")
+            .args(["-Aww", "-o", "pid=,ppid=,pgid=,tpgid=,args="])
+            .output();
+        let listing =
+            ps.map(|ps| String::from_utf8_lossy(&ps.stdout).into_owned()).unwrap_or_default();
+        let row = |line: &str| {
+            let mut words = line.split_whitespace();
+            let process =
+                Process::parse([words.next()?, words.next()?, words.next()?, words.next()?])?;
+            Some((process, words.map(str::to_owned).collect()))
+        };
+        Self::Listed(listing.lines().filter_map(row).collect())
+    }
+
+    fn process(&self, pid: u32) -> Option<Process> {
+        match self {
+            Self::Listed(rows) => rows.iter().map(|row| row.0).find(|process| process.pid == pid),
+            Self::Proc => {
+                let stat = read(pid, "stat")?;
+                let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').take(6).collect();
+                Process::parse([&pid.to_string(), fields.get(1)?, fields.get(2)?, fields.get(5)?])
+            }
+        }
+    }
+
+    fn children(&self, pid: u32) -> Vec<u32> {
+        match self {
+            Self::Listed(rows) => {
+                rows.iter().filter(|row| row.0.parent == pid).map(|row| row.0.pid).collect()
+            }
+            Self::Proc => {
+                let children = read(pid, &format!("task/{pid}/children")).unwrap_or_default();
+                children.split_whitespace().filter_map(|child| child.parse().ok()).collect()
+            }
+        }
+    }
+
+    fn command_line(&self, pid: u32) -> Option<Vec<String>> {
+        match self {
+            Self::Listed(rows) => rows.iter().find(|row| row.0.pid == pid).map(|row| row.1.clone()),
+            Self::Proc => Some(
+                read(pid, "cmdline")?
+                    .split('\0')
+                    .filter(|w| !w.is_empty())
+                    .map(Into::into)
+                    .collect(),
+            ),
+        }
+    }
+
+    /// What is in front on the terminal of this process.
+    pub fn foreground(&self, pid: u32) -> Option<Foreground> {
+        const MOST: usize = 32;
+        let group = self.process(pid)?.foreground;
+        let in_group = |&pid: &u32| self.process(pid).is_some_and(|process| process.group == group);
+        let mut members = vec![group];
+        if group != pid {
+            // The other commands of a pipeline are children of the shell, not of the leader.
+            members.extend(
+                self.children(pid).into_iter().filter(|child| *child != group && in_group(child)),
+            );
+        }
+        for at in 0..MOST {
+            let Some(&member) = members.get(at) else { break };
+            members.extend(self.children(member).into_iter().filter(in_group));
+        }
+        let commands =
+            members.into_iter().take(MOST).filter_map(|member| self.command_line(member));
+        Some(Foreground {
+            group,
+            commands: commands.filter(|command| !command.is_empty()).collect(),
+        })
+    }
+}
+
+fn read(pid: u32, file: &str) -> Option<String> {
+    fs::read(format!("/proc/{pid}/{file}"))
+        .ok()
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ps_agrees_with_the_table_of_this_system() {
+        let facts = |table: Processes| {
+            let process = table.process(std::process::id()).unwrap();
+            (
+                process.parent,
+                process.group,
+                process.foreground,
+                table.command_line(process.pid).unwrap()[0].clone(),
+            )
+        };
+        assert_eq!(facts(Processes::from_ps()), facts(Processes::current()));
+        assert_eq!(ancestors()[1], std::os::unix::process::parent_id());
+    }
+}

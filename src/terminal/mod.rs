@@ -1,0 +1,167 @@
+//! The one owner of our own terminal: progress, the spinner, questions and typed-in messages.
+
+mod confirm;
+mod follow_up;
+mod keyboard;
+mod typed;
+
+use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+
+pub use confirm::no_terminal;
+pub use follow_up::{Editor, FollowUp};
+use keyboard::Keyboard;
+use typed::Line;
+
+use crate::executor::{RECEIPT, lock};
+use crate::text;
+
+pub const DIM: Style = Style::new().dimmed();
+pub const BOLD: Style = Style::new().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub struct Terminal {
+    spinner: Mutex<Option<ProgressBar>>,
+    keyboard: Mutex<Option<Keyboard>>,
+    /// Set while a question or the line editor reads the keyboard.
+    lent: AtomicBool,
+    inbox: Mutex<Vec<String>>,
+}
+
+impl Terminal {
+    /// Prints a line on stderr, above the spinner. Colour honours `NO_COLOR`.
+    pub fn line(&self, line: &str) {
+        let print = || drop(anstream::stderr().write_all(format!("{line}\n").as_bytes()));
+        match &*lock(&self.spinner) {
+            Some(spinner) => spinner.suspend(print),
+            None => print(),
+        }
+    }
+
+    /// Shows what we are waiting for and for how long, or nothing.
+    pub fn spin(&self, label: Option<&str>) {
+        let mut spinner = lock(&self.spinner);
+        spinner.take().inspect(ProgressBar::finish_and_clear);
+        if let Some(label) = label.filter(|_| std::io::stderr().is_terminal()) {
+            let style = ProgressStyle::with_template("  {spinner} {elapsed} {wide_msg}");
+            let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let new = ProgressBar::new_spinner().with_style(style).with_message(text::plain(label));
+            new.enable_steady_tick(2 * POLL);
+            *spinner = Some(new);
+        }
+    }
+
+    /// Starts to take what is typed here. Returns whether there is a terminal to take it from.
+    pub fn listen(self: &Arc<Self>) -> bool {
+        *lock(&self.keyboard) = Keyboard::take();
+        let terminal = self.clone();
+        tokio::spawn(async move {
+            while terminal.is_listening() {
+                terminal.poll_unless_lent();
+                tokio::time::sleep(POLL).await;
+            }
+        });
+        self.is_listening()
+    }
+
+    fn is_listening(&self) -> bool {
+        lock(&self.keyboard).is_some()
+    }
+
+    /// Gives the terminal back, with nothing left in it for the shell to run.
+    pub fn close(&self) {
+        self.spin(None);
+        self.poll();
+        let started = Instant::now();
+        while self.is_receiving() && started.elapsed().as_secs() < 3 {
+            std::thread::sleep(POLL);
+            self.poll();
+        }
+        let keyboard = lock(&self.keyboard).take();
+        if let Some(Line::Message(text)) = keyboard.and_then(|mut keyboard| keyboard.lines.end()) {
+            self.receive(text);
+        }
+    }
+
+    pub fn take_messages(&self, fits: &dyn Fn(&str) -> bool) -> Vec<String> {
+        self.poll_unless_lent();
+        lock(&self.inbox).extract_if(.., |message| fits(message)).collect()
+    }
+
+    fn is_receiving(&self) -> bool {
+        lock(&self.keyboard).as_ref().is_some_and(Keyboard::is_receiving)
+    }
+
+    fn poll_unless_lent(&self) {
+        if !self.lent.load(Ordering::Relaxed) {
+            let typed = self.poll().into_iter().flatten().filter(|line| !line.trim().is_empty());
+            typed.for_each(|line| {
+                self.line(&format!("{DIM}typed while busy, and not run: {line}{DIM:#}"))
+            });
+        }
+    }
+
+    /// Keeps the messages that have arrived, and returns the user's own lines.
+    fn poll(&self) -> Option<Vec<String>> {
+        let lines = lock(&self.keyboard).as_mut()?.poll()?;
+        let mut typed = Vec::new();
+        for line in lines {
+            match line {
+                Line::Message(text) => self.receive(text),
+                Line::Typed(text) => typed.push(text),
+            }
+        }
+        Some(typed)
+    }
+
+    /// The sender looks for this line, so not even `-q` hides it.
+    fn receive(&self, message: String) {
+        let start = if self.lent.load(Ordering::Relaxed) { "\n" } else { "" };
+        self.line(&format!(
+            "{start}{WARN}{RECEIPT}{WARN:#}{}",
+            text::one_line(&text::plain(&message), 400)
+        ));
+        lock(&self.inbox).push(message);
+    }
+
+    fn with_keyboard<T>(&self, act: impl FnOnce(&mut Keyboard) -> T) -> Option<T> {
+        lock(&self.keyboard).as_mut().map(act)
+    }
+}
+
+/// The keyboard, for one reader alone. It is taken for this time if we don't have it anyway.
+struct Loan<'a> {
+    terminal: &'a Terminal,
+    was_listening: bool,
+}
+
+impl<'a> Loan<'a> {
+    fn new(terminal: &'a Terminal) -> Self {
+        let was_listening = terminal.is_listening();
+        if !was_listening {
+            *lock(&terminal.keyboard) = Keyboard::take();
+        }
+        terminal.poll();
+        terminal.lent.store(true, Ordering::Relaxed);
+        Self { terminal, was_listening }
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.terminal.lent.store(false, Ordering::Relaxed);
+        if !self.was_listening {
+            self.terminal.close();
+        }
+    }
+}

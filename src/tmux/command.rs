@@ -1,0 +1,78 @@
+//! A tmux command, quoted so that text stays text.
+
+use std::fmt::{self, Write};
+
+/// One command of a script. Only fixed words go in unquoted.
+#[derive(Debug, Clone)]
+pub struct Command(String);
+
+impl Command {
+    /// The command's name, and any flags that take no value.
+    pub fn new(words: &'static str) -> Self {
+        Self(words.to_owned())
+    }
+
+    /// A command aimed at a pane, window or session by its id.
+    pub fn on(words: &'static str, id: &str) -> Self {
+        Self::new(words).flag("-t", id)
+    }
+
+    /// Runs `then` if the format is true of the pane, with nothing in between; else `otherwise`.
+    pub fn when(pane: &str, format: &str, then: &[Self], otherwise: &[Self]) -> Self {
+        let joined = |commands: &[Self]| {
+            commands.iter().map(|command| &*command.0).collect::<Vec<_>>().join(" ; ")
+        };
+        let command = Self::on("if-shell -F", pane).arg(format).arg(&joined(then));
+        if otherwise.is_empty() { command } else { command.arg(&joined(otherwise)) }
+    }
+
+    /// Prints a word of ours. Unlike `display-message`, this has no hook that could print more.
+    pub fn say(word: &str) -> Self {
+        Self::new("list-commands").flag("-F", word).arg("list-commands")
+    }
+
+    pub fn flag(self, flag: &'static str, value: &str) -> Self {
+        self.arg(flag).arg(value)
+    }
+
+    pub fn flag_if(self, flag: &'static str, value: Option<&str>) -> Self {
+        value.into_iter().fold(self, |command, value| command.flag(flag, value))
+    }
+
+    /// The arguments after the flags, which may start with `-`.
+    pub fn operands<S: AsRef<str>>(self, operands: impl IntoIterator<Item = S>) -> Self {
+        operands.into_iter().fold(self.arg("--"), |command, operand| command.arg(operand.as_ref()))
+    }
+
+    pub fn arg(mut self, text: &str) -> Self {
+        self.0.push_str(" \"");
+        for byte in text.bytes() {
+            if byte.is_ascii_alphanumeric() || b" -_./,:%@=+".contains(&byte) {
+                self.0.push(char::from(byte));
+            } else {
+                let _ = write!(self.0, "\\{byte:03o}");
+            }
+        }
+        self.0.push('"');
+        self
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Text for an argument that tmux expands as a format, where `#(…)` would run.
+pub fn literal(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        escaped.push(c);
+        // tmux leaves any run of `#` before a `[` as it is.
+        if c == '#' && !text[at..].trim_start_matches('#').starts_with('[') {
+            escaped.push('#');
+        }
+    }
+    escaped
+}
