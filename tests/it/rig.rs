@@ -1,0 +1,423 @@
+//! A private tmux server, panes that record their input, and a scripted agent.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_kimi-tmux");
+pub const BASH: &str = "bash --norc --noprofile";
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Keeps each prompt, runs `before-N` if there is one, and prints `reply-N`.
+const AGENT: &str = r#"
+    cd "${0%/*}"; n=0
+    while [ -e prompt-$n ]; do n=$((n + 1)); done
+    cat >new; mv new prompt-$n
+    if [ -e before-$n ]; then . ./before-$n; fi
+    if [ -e reply-$n ]; then cat reply-$n; else echo all done; fi
+"#;
+
+#[track_caller]
+pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// A reply with these calls, which are written without `tmux_`.
+pub fn calls<S: AsRef<str>>(calls: impl IntoIterator<Item = S>) -> String {
+    let lines: String = calls.into_iter().map(|call| format!("tmux_{}\n", call.as_ref())).collect();
+    format!("```tool\n{lines}```\n")
+}
+
+/// Text as a string in a call.
+pub fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+pub fn is_alive(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
+}
+
+pub fn signal(name: &str, pid: impl ToString) {
+    let kill = format!("kill -{name} {}", pid.to_string());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+}
+
+pub struct Rig {
+    folder: TempDir,
+    pub home: PathBuf,
+    pub socket: PathBuf,
+    /// The whole environment of the server and of each command.
+    pub env: BTreeMap<String, String>,
+    serial: Cell<u32>,
+}
+
+impl Rig {
+    /// A server whose one pane, `%0` in the session `main`, sleeps.
+    pub fn new() -> Self {
+        let rig = Self::without_server();
+        let first = [
+            "-f",
+            "/dev/null",
+            "new-session",
+            "-d",
+            "-s",
+            "main",
+            "-x",
+            "160",
+            "-y",
+            "40",
+            "exec sleep 9999",
+        ];
+        rig.tmux(
+            &[&first[..], &[";", "set", "-g", "default-command", &format!("exec {BASH}")]].concat(),
+        );
+        rig
+    }
+
+    pub fn without_server() -> Self {
+        // A socket's path must be short.
+        let folder = tempfile::Builder::new().prefix("kt").tempdir_in("/tmp").unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let [home, temporary, socket] = ["home", "tmp", "socket"].map(|name| root.join(name));
+        [&home, &temporary].map(fs::create_dir).map(Result::unwrap);
+        let paths = [
+            ("HOME", &home),
+            ("TMPDIR", &temporary),
+            ("TMUX_TMPDIR", &root),
+            ("TMUX_BRIDGE_SOCKET", &socket),
+        ];
+        let mut env =
+            BTreeMap::from(paths.map(|(name, path)| (name.to_owned(), path.display().to_string())));
+        let path = std::env::var("PATH").unwrap();
+        let words =
+            [("PATH", &*path), ("LANG", "C.UTF-8"), ("TERM", "xterm"), ("SHELL", "/bin/sh")];
+        env.extend(words.map(|(name, value)| (name.into(), value.into())));
+        Self { folder, home, socket, env, serial: Cell::new(0) }
+    }
+
+    /// A path that nothing has used.
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join(self.serial.replace(self.serial.get() + 1).to_string())
+    }
+
+    /// With the rig's environment, in its home, and in no terminal's foreground.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.home).process_group(0);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    #[track_caller]
+    pub fn tmux(&self, args: &[&str]) -> String {
+        let done = self.command("tmux").arg("-uS").arg(&self.socket).args(args).output().unwrap();
+        assert!(done.status.success(), "tmux {args:?}: {}", String::from_utf8_lossy(&done.stderr));
+        String::from_utf8_lossy(&done.stdout).trim_end().into()
+    }
+
+    /// The same, as a line for a shell.
+    pub fn tmux_line(&self, args: &[&str]) -> String {
+        shell_words::join(["tmux", "-S", self.socket.to_str().unwrap()].iter().chain(args))
+    }
+
+    pub fn format(&self, pane: &str, format: &str) -> String {
+        self.tmux(&["display", "-p", "-t", pane, format])
+    }
+
+    pub fn screen(&self, pane: &str) -> String {
+        self.tmux(&["capture-pane", "-p", "-J", "-t", pane])
+    }
+
+    #[track_caller]
+    pub fn await_text(&self, pane: &str, text: &str) {
+        let started = Instant::now();
+        until(text, || {
+            self.screen(pane).contains(text) || started.elapsed() > PATIENCE - PATIENCE / 10
+        });
+        assert!(
+            self.screen(pane).contains(text),
+            "{text:?} never showed in:\n{}",
+            self.screen(pane)
+        );
+    }
+
+    /// Types a line as a person would.
+    pub fn enter(&self, pane: &str, line: &str) {
+        self.tmux(&[
+            "send-keys",
+            "-t",
+            pane,
+            "-l",
+            "--",
+            line,
+            ";",
+            "send-keys",
+            "-t",
+            pane,
+            "Enter",
+        ]);
+    }
+
+    /// Opens a window that runs a shell command, and returns its pane's id.
+    pub fn pane(&self, label: &str, command: &str) -> String {
+        self.open(&["new-window", "-t", "main:"], label, command)
+    }
+
+    pub fn open(&self, how: &[&str], label: &str, command: &str) -> String {
+        let pane = self.tmux(&[how, &["-d", "-P", "-F", "#{pane_id}", command]].concat());
+        if !label.is_empty() {
+            self.tmux(&["set", "-p", "-t", &pane, "@name", label]);
+        }
+        pane
+    }
+
+    pub fn showing(&self, label: &str, text: &str) -> String {
+        let file = self.path();
+        fs::write(&file, format!("{text}\n")).unwrap();
+        let pane = self.pane(label, &format!("cat {}; exec sleep 9999", file.display()));
+        until("the text", || self.format(&pane, "#{pane_current_command}") == "sleep");
+        self.await_text(&pane, text.lines().last().unwrap());
+        pane
+    }
+
+    pub fn shell(&self, label: &str, program: &str) -> String {
+        let pane = self.pane(label, &format!("exec {program}"));
+        until("a prompt", || self.format(&pane, "#{cursor_x}") != "0");
+        pane
+    }
+
+    pub fn recorder(&self, label: &str) -> Recorder<'_> {
+        self.recorder_by(&["new-window", "-t", "main:"], label)
+    }
+
+    pub fn recorder_by(&self, how: &[&str], label: &str) -> Recorder<'_> {
+        let file = self.path();
+        let command = format!(
+            r"stty raw -echo; printf '\033[?2004hrecording\r\n'; exec cat >{}",
+            file.display()
+        );
+        let id = self.open(how, label, &command);
+        until("the recorder", || self.format(&id, "#{pane_current_command}") == "cat");
+        self.await_text(&id, "recording");
+        Recorder { rig: self, id, file }
+    }
+
+    /// An agent that gives these replies, and then "all done".
+    pub fn agent<S: AsRef<str>>(&self, replies: impl IntoIterator<Item = S>) -> Agent {
+        let folder = self.path();
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("agent"), AGENT).unwrap();
+        for (turn, reply) in replies.into_iter().enumerate() {
+            fs::write(folder.join(format!("reply-{turn}")), reply.as_ref()).unwrap();
+        }
+        Agent(folder)
+    }
+
+    /// The binary with these arguments.
+    pub fn binary(&self, args: &[&str]) -> Command {
+        let mut command = self.command(BINARY);
+        command.args(args);
+        command
+    }
+
+    pub fn exec(&self, args: &[&str]) -> Run {
+        Run::of(&mut self.binary(args))
+    }
+
+    /// Runs a task with `--json`.
+    pub fn run_with(&self, agent: &Agent, options: &[&str]) -> Run {
+        Run::of(
+            self.binary(&["--json", "--agent-cmd", &agent.command()]).args(options).arg("the task"),
+        )
+    }
+
+    /// Runs a task whose agent makes these calls in one reply, and returns their results.
+    #[track_caller]
+    pub fn call(&self, reply: &[&str]) -> Vec<Outcome> {
+        self.call_with(&[], &[reply])
+    }
+
+    #[track_caller]
+    pub fn call_with(&self, options: &[&str], replies: &[&[&str]]) -> Vec<Outcome> {
+        self.run_with(&self.agent(replies.iter().map(|reply| calls(*reply))), options)
+            .exits(0)
+            .results()
+    }
+
+    /// The variables of a program that runs in this pane.
+    pub fn inside(&self, pane: &str) -> [(&'static str, String); 2] {
+        [
+            ("TMUX", format!("{},{},0", self.socket.display(), self.format(pane, "#{pid}"))),
+            ("TMUX_PANE", pane.into()),
+        ]
+    }
+
+    pub fn write(&self, in_home: &str, text: &str) -> PathBuf {
+        let path = self.home.join(in_home);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        let _ = self.command("tmux").arg("-S").arg(&self.socket).arg("kill-server").output();
+    }
+}
+
+pub struct Recorder<'a> {
+    rig: &'a Rig,
+    pub id: String,
+    file: PathBuf,
+}
+
+impl Recorder<'_> {
+    /// Every byte so far. A mark is sent after them, to know that all have arrived.
+    pub fn raw(&self) -> String {
+        let read = || String::from_utf8_lossy(&fs::read(&self.file).unwrap()).into_owned();
+        let marks = read().matches("<end>").count();
+        self.rig.tmux(&[
+            "set-buffer",
+            "-b",
+            "end",
+            "<end>",
+            ";",
+            "paste-buffer",
+            "-d",
+            "-b",
+            "end",
+            "-t",
+            &self.id,
+        ]);
+        until("the end mark", || read().matches("<end>").count() > marks);
+        read().replace("<end>", "")
+    }
+
+    /// The same with no paste brackets.
+    pub fn text(&self) -> String {
+        self.raw().replace("\x1b[200~", "").replace("\x1b[201~", "")
+    }
+}
+
+pub struct Agent(PathBuf);
+
+impl Agent {
+    /// Runs shell commands in the agent, before its reply in this turn, from 0.
+    pub fn before(self, turn: usize, script: &str) -> Self {
+        fs::write(self.0.join(format!("before-{turn}")), script).unwrap();
+        self
+    }
+
+    pub fn command(&self) -> String {
+        format!("sh {}/agent", self.0.display())
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub fn prompts(&self) -> Vec<String> {
+        (0..)
+            .map_while(|turn| fs::read_to_string(self.file(&format!("prompt-{turn}"))).ok())
+            .collect()
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        Self::end_of(command.spawn().unwrap())
+    }
+
+    pub fn fed(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+        // It may refuse the input before the end.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        Self::end_of(child)
+    }
+
+    pub fn end_of(child: Child) -> Self {
+        let done = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: done.status.code(), stdout: text(done.stdout), stderr: text(done.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "{text:?} is not in:\n{}", self.stderr);
+        self
+    }
+
+    pub fn events(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// In the order of the calls.
+    pub fn results(&self) -> Vec<Outcome> {
+        let mut results: Vec<_> =
+            self.events().into_iter().filter(|event| event["event"] == "result").collect();
+        results.sort_by_key(|event| event["id"].as_u64());
+        results.into_iter().map(|event| serde_json::from_value(event).unwrap()).collect()
+    }
+}
+
+#[derive(Debug, serde::Deserialize)]
+pub struct Outcome {
+    pub ok: bool,
+    pub text: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn gave(&self, text: &str) -> &Self {
+        assert!(self.ok && self.text.contains(text), "wanted {text:?}, got {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn failed(&self, text: &str) -> &Self {
+        assert!(
+            !self.ok && self.text.contains(text),
+            "wanted a failure with {text:?}, got {self:#?}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&self, text: &str) -> &Self {
+        assert!(!self.text.contains(text), "did not want {text:?}, got {self:#?}");
+        self
+    }
+}
+
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
+}

@@ -1,0 +1,197 @@
+//! The loop, and the command line around it.
+
+use std::process::Stdio;
+
+use crate::rig::{Rig, Run, calls, until};
+
+#[test]
+fn stdout_has_the_answer_and_stderr_each_step() {
+    let rig = Rig::new();
+    rig.showing("logs", "disk is full");
+    let agent = rig.agent([
+        format!("Let me look.\n{}", calls(["read('logs')", "read('nowhere')"])),
+        "Full.\x1b[2J".into(),
+    ]);
+    let run = rig.exec(&["--agent-cmd", &agent.command(), "what", "is", "wrong"]).exits(0);
+    assert_eq!(run.stdout, "Full.\n");
+    let lines: Vec<_> = run.stderr.lines().collect();
+    assert_eq!(
+        lines[..3],
+        ["round 1 of 5", "  Let me look.", "  ✓ read(target=\"logs\")  1 line, foreground: sleep"]
+    );
+    assert!(lines[3].starts_with("  ✗ read(target=\"nowhere\")  No pane is"), "{lines:?}");
+    let prompts = agent.prompts();
+    assert!(prompts[0].contains("what is wrong") && prompts[1].contains("disk is full"));
+    assert!(
+        prompts[1].starts_with(prompts[0].trim_end()),
+        "a provider's cache needs the same start"
+    );
+}
+
+#[test]
+fn the_closing_turn_may_answer_but_not_call() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    let typing = |text| calls(["read('rec')".into(), format!("type('rec', '{text}')")]);
+    rig.run_with(&rig.agent([typing("a")]), &["-r1"]).exits(0);
+    let run = rig
+        .run_with(&rig.agent([typing("b"), typing("c")]), &["-r1"])
+        .exits(3)
+        .says("kimi-tmux --resume ");
+    assert_eq!(pane.text(), "ab");
+    assert_eq!(
+        run.events().last().unwrap().to_string(),
+        r#"{"event":"stop","reason":"out_of_rounds","answer":null}"#
+    );
+}
+
+#[test]
+fn two_bad_replies_cost_no_round_and_a_repeat_is_named() {
+    let rig = Rig::new();
+    let agent = rig.agent(vec![calls(["raed('x')"]); 9]);
+    let results = rig.run_with(&agent, &["-r1"]).exits(3).results();
+    assert_eq!(agent.prompts().len(), 4);
+    results[0].failed("Did you mean tmux_read?").lacks("times");
+    results[2].failed("failed 3 times");
+}
+
+#[test]
+fn after_a_failure_only_reads_go_on() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    for first in ["type('rec', 'unread')", "read('rec', line=3)"] {
+        let results = rig.call(&[first, "read('rec')", "keys('rec', 'Enter')"]);
+        results[1].gave("recording");
+        results[2].failed("Skipped");
+    }
+    assert_eq!(pane.raw(), "");
+}
+
+#[test]
+fn only_a_first_word_is_a_subcommand() {
+    let rig = Rig::new();
+    for words in [&["demo", "it"][..], &["--", "doctor"], &["list", "-q", "all"]] {
+        let agent = rig.agent(["ok"]);
+        Run::of(rig.binary(&["--agent-cmd", &agent.command()]).args(words)).exits(0);
+        assert!(agent.prompts()[0].contains(&format!("{}\n</task>", words.last().unwrap())));
+    }
+}
+
+#[test]
+fn wrong_usage_starts_nothing() {
+    let rig = Rig::new();
+    let agent = rig.agent(["ok"]);
+    let cases = [
+        ("--rounds=0", "whole number"),
+        ("--timeout=nan", "seconds"),
+        ("--toolsets=exec", "execute"),
+        ("--tools=tmux_mange", "tmux_manage"),
+        ("--pane=nowhere", "No pane is"),
+        ("--session=a:b", "no name for a session"),
+        ("--continue", "no run was saved"),
+    ];
+    for (option, hint) in cases {
+        rig.run_with(&agent, &[option]).exits(2).says(hint);
+    }
+    rig.exec(&["--agent-cmd", &agent.command()]).exits(2).says("there is no task");
+    rig.run_with(&agent, &["-L", "absent"]).exits(1).says("no tmux socket");
+    rig.run_with(&agent, &["--tmux", "absent"]).exits(1).says("Install tmux");
+    assert!(agent.prompts().is_empty());
+}
+
+#[test]
+fn piped_input_is_data_of_the_task() {
+    let rig = Rig::new();
+    let feed = |input: &[u8]| {
+        let agent = rig.agent(["ok"]);
+        (
+            Run::fed(&mut rig.binary(&["--agent-cmd", &agent.command(), "review"]), input),
+            agent.prompts().concat(),
+        )
+    };
+    assert!(
+        feed("\u{feff}a\r\nü\n".as_bytes())
+            .1
+            .contains("review\n\n<piped_input>\na\r\nü\n</piped_input>")
+    );
+    let (run, prompt) = feed(b"caf\xe9");
+    run.exits(0).says("not all UTF-8");
+    assert!(prompt.contains(r"caf\xe9"));
+    feed(b"\xff\xfea\0").0.exits(2).says("iconv");
+    feed(&vec![b'x'; 9 << 20]).0.exits(2).says("8 MiB");
+}
+
+#[test]
+fn a_silent_pipe_is_mentioned() {
+    let rig = Rig::new();
+    let log = rig.path();
+    let mut command = rig.binary(&["--agent-cmd", &rig.agent(["ok"]).command(), "go"]);
+    let child =
+        command.stdin(Stdio::piped()).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+    until("the note", || {
+        std::fs::read_to_string(&log).unwrap().contains("waiting for the piped input")
+    });
+    assert_eq!(Run::end_of(child).exits(0).stdout, "ok\n");
+}
+
+#[test]
+fn a_flag_beats_the_environment_which_beats_the_file() {
+    let rig = Rig::new();
+    let agent = |name| format!("[agents.{name}]\r\ncommand = 'echo from {name}'\r\n");
+    let config = format!(
+        "\u{feff}agent = 'file'\r\nrounds = 2\r\n{}",
+        ["file", "env", "flag"].map(agent).concat()
+    );
+    rig.write(".config/kimi-tmux/config.toml", &config);
+    assert_eq!(rig.exec(&["go"]).says("round 1 of 2").stdout, "from file\n");
+    let with_env = |args| Run::of(rig.binary(args).env("KIMI_TMUX_AGENT", "env")).stdout;
+    assert_eq!([with_env(&["go"]), with_env(&["-a", "flag", "go"])], ["from env\n", "from flag\n"]);
+
+    rig.write(".config/kimi-tmux/config.toml", "rounds = 2\nread-only = true\n");
+    rig.exec(&["go"]).exits(2).says("config.toml, line 2").says("read_only");
+}
+
+#[test]
+fn a_missing_kimi_names_the_agents_that_are_here() {
+    let rig = Rig::new();
+    rig.write(".config/kimi-tmux/config.toml", "[agents.mine]\ncommand = 'cat'\n");
+    let without_kimi = |args| Run::of(rig.binary(args).env("KIMI_PATH", "/absent"));
+    without_kimi(&["go"]).exits(1).says("KIMI_PATH").says("mine").says("--agent");
+    let doctor = without_kimi(&["doctor"]).exits(1).stdout;
+    assert!(
+        doctor.contains("✓ server: ") && doctor.contains("✗ agent: kimi was not found"),
+        "{doctor}"
+    );
+    assert!(rig.exec(&["doctor", "-a", "mine"]).exits(0).stdout.contains("✓ agent: mine"));
+}
+
+#[test]
+fn the_demo_answers_from_its_panes_and_cleans_up() {
+    let rig = Rig::without_server();
+    let run = rig.exec(&["demo"]).exits(0).says("a script");
+    // The server's log makes the number up.
+    let number =
+        run.stdout.split("expired ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap();
+    assert!(
+        run.stdout.contains("FAIL refresh (exit status 1)")
+            && run.stdout.contains(&format!("skew of {number} s")),
+        "{run:?}"
+    );
+    assert!(crate::rig::files_in(&rig.home).is_empty());
+}
+
+#[test]
+fn completions_load_in_their_shells() {
+    let rig = Rig::without_server();
+    for shell in ["bash", "zsh", "fish"] {
+        let script = rig.exec(&["completions", shell]).exits(0).stdout;
+        assert!(script.contains("read-only"));
+        Run::of(rig.command(shell).arg("-n").arg(rig.write(shell, &script))).exits(0);
+    }
+    assert!(rig.exec(&["completions", "man"]).stdout.contains(".SH OPTIONS"));
+    let help = rig.exec(&["--help"]).exits(0).stdout;
+    assert!(
+        help.lines().count() <= 60 && help.lines().nth(2).unwrap().contains("kimi-tmux \""),
+        "{help}"
+    );
+}
