@@ -85,6 +85,14 @@ impl Executor {
         Ok(pane)
     }
 
+    /// For paging through the answer to a message, which passed the guard when it was sent.
+    pub(super) async fn scrollable(&self, look: Look) -> Result<WritablePane<'_>> {
+        let mut pane = WritablePane { executor: self, look, turn: None };
+        pane.take_turn().await?;
+        pane.refresh().await?;
+        Ok(pane)
+    }
+
     fn check(&self, look: &Look, intent: &Intent<'_>) -> Result<()> {
         let (pane, policy) = (&look.pane, &self.setup.policy);
         let read_again = format!("Call tmux_read(target={:?}) first.", pane.id);

@@ -71,6 +71,11 @@ impl Look {
         around_cursor(&self.styled, self.pane.cursor)
     }
 
+    pub fn as_screen(&self) -> Screen<'_> {
+        let Pane { cursor, cursor_visible, alternate, width, .. } = self.pane;
+        Screen { styled: &self.styled, cursor, cursor_visible, alternate, width, input: self.input }
+    }
+
     /// The visible rows as plain text.
     pub fn screen(&self) -> String {
         let rows = text::plain(&self.styled);

@@ -1,11 +1,13 @@
 //! Does things to panes, within the user's limits and behind the read guard.
 
 mod arrange;
+mod deliver;
 mod guard;
 mod input;
 mod look;
 mod memory;
 mod message;
+mod reply;
 mod run;
 mod shell;
 mod target;

@@ -12,7 +12,7 @@ const FOOTER_LINES: usize = 4;
 /// So many letters tell the end of a message from a chance likeness.
 const TELLING_LETTERS: usize = 96;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Answer {
     pub text: String,
     /// False when the start of the answer is not in the transcript.
@@ -94,7 +94,12 @@ fn after_echo(lines: &[String], message: &str) -> Option<usize> {
         Some(at + 1 + lines_spelling(&lines[at + 1..], sent.strip_prefix(start)?)?)
     });
     let first = headers.first().map(|(at, _)| at + 1);
-    exact.or_else(|| after_ending(lines, first.unwrap_or(0), &sent)).or(first)
+    let end = exact.or_else(|| after_ending(lines, first.unwrap_or(0), &sent)).or(first)?;
+    // A line editor draws the end of a text that is taller than the screen a second time.
+    let is_redrawn = |&again: &usize| {
+        !lines[end].is_empty() && sent.ends_with(&letters(&lines[end..again].concat()))
+    };
+    after_ending(lines, end, &sent).filter(is_redrawn).or(Some(end))
 }
 
 /// How many of the lines it takes to spell exactly these letters.

@@ -122,6 +122,14 @@ proptest! {
 }
 
 #[test]
+fn a_redrawn_end_of_the_echo_is_no_part_of_the_answer() {
+    let lines = |from| (from..30).map(|n| format!("line {n}\n")).collect::<String>();
+    let message = format!("[kimi-tmux id:0123abcd] {}", lines(0));
+    let transcript = format!("> {message}{}\ndone\n> ", lines(9));
+    assert_eq!(answer(&transcript, &message, None).text, "done");
+}
+
+#[test]
 fn pages_are_joined_where_they_overlap() {
     let page = |text| History::of(text, None);
     let mut history = page("\nd\ne");

@@ -6,6 +6,8 @@
     reason = "a test fails by panicking"
 )]
 
+mod interface;
 mod model;
+mod receivers;
 mod rig;
 mod run;

@@ -1,0 +1,107 @@
+//! Messages to the real interfaces of agents.
+
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::interface::{ANSWER, Agent, Interface, MADE, within};
+
+macro_rules! test_each {
+    ($($test:ident)*) => {$(
+        #[test]
+        #[ignore = "needs the real agent"]
+        fn $test() {
+            takes_messages_in_every_state(Agent::called(&stringify!($test).replace('_', "-")));
+        }
+    )*};
+}
+test_each!(aider claude codex gemini kimi_cli kimi_code opencode qwen);
+
+/// One test for all states, since an agent takes seconds to start.
+fn takes_messages_in_every_state(agent: Agent) {
+    let signals = tempfile::tempdir().unwrap();
+    let go_on = signals.path().join("go-on");
+    let findings: Vec<_> = (1..=90).map(|n| format!("finding {n:03}")).collect();
+    let turns = vec![
+        json!({"when": "] review it all", "text": format!("- {}", findings.join("\n- "))}),
+        json!({"when": "] think hard", "hold": go_on, "text": "Thought it over."}),
+        agent.asks_to_run("] make the file"),
+    ];
+    let it = Interface::start(agent, turns);
+    idle(&it);
+    long_answer(&it, &findings);
+    busy(&it, || fs::write(&go_on, "").unwrap());
+    type_then_enter(&it);
+    holding_a_draft(&it);
+    at_a_dialog(&it);
+}
+
+fn ask(it: &Interface, text: &str) -> String {
+    it.write("message", &[text, "--wait", "--timeout", "60"]).unwrap()
+}
+
+/// The reply without the notes after it.
+fn body(reply: &str) -> &str {
+    reply.split("\n[").next().unwrap()
+}
+
+fn idle(it: &Interface) {
+    let lines = (1..=40).map(|n| format!("line {n}: größer, 日本語\n")).collect::<String>();
+    for text in ["!coverage?\nplease".to_owned(), format!("{lines}and that is all")] {
+        let reply = ask(it, &text);
+        assert!(body(&reply) == ANSWER && !reply.contains("no longer"), "{reply}\n{}", it.screen());
+        assert_eq!(it.times_heard(&text), 1, "{:?}", it.heard());
+    }
+}
+
+fn long_answer(it: &Interface, findings: &[String]) {
+    let reply = ask(it, "review it all");
+    let lines: Vec<_> =
+        body(&reply).lines().map(|line| line.trim_start_matches([' ', '-', '•'])).collect();
+    assert!(lines == findings && !reply.contains("no longer"), "{reply}");
+    assert!(it.screen().contains("finding 090"), "it was left scrolled up:\n{}", it.screen());
+}
+
+fn busy(it: &Interface, finish: impl Fn()) {
+    it.write("message", &["think hard"]).unwrap();
+    it.await_state("working");
+    let refusal = it.write("message", &["too early", "--timeout", "1"]).unwrap_err();
+    assert!(refusal.contains("still working"), "{refusal}");
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| ask(it, "when you are free"));
+        assert!(!within(2, || it.screen().contains("you are free")), "it was interrupted");
+        finish();
+        assert_eq!(body(&waiting.join().unwrap()), ANSWER);
+    });
+    assert_eq!((it.times_heard("too early"), it.times_heard("when you are free")), (0, 1));
+}
+
+/// The steps that tmux-bridge teaches.
+fn type_then_enter(it: &Interface) {
+    it.write("type", &["typed in steps"]).unwrap();
+    it.write("keys", &["Enter"]).unwrap();
+    assert!(within(20, || it.times_heard("typed in steps") > 0), "{}", it.screen());
+    it.await_state("idle");
+    assert_eq!(it.times_heard("typed in steps"), 1);
+}
+
+fn holding_a_draft(it: &Interface) {
+    it.keys(&["my unfinished thought"]);
+    assert!(within(20, || it.screen().contains("my unfinished thought")));
+    let refusal = it.write("message", &["status?"]).unwrap_err();
+    assert!(refusal.contains("my unfinished thought"), "{refusal}");
+    it.await_state("holding a draft");
+    assert_eq!(it.times_heard("unfinished"), 0);
+    it.keys(&["C-u"]);
+    it.await_state("idle");
+}
+
+fn at_a_dialog(it: &Interface) {
+    let reply = ask(it, "make the file");
+    assert!(reply.contains(MADE) && reply.contains("[asking for permission]"), "{reply}");
+    let refusal = it.write("message", &["are you done?"]).unwrap_err();
+    assert!(refusal.contains("never answers"), "{refusal}");
+    let refusal = it.write("keys", &["Enter"]).unwrap_err();
+    assert!(refusal.contains("--approve"), "{refusal}");
+    assert!(!within(1, || it.project().join(MADE).exists() || !it.is("asking for permission")));
+}
