@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::{Table, Value};
 
-pub use config::{ConfigError, read_config};
+pub use config::read_config;
 pub use format::{Command, Line, Place, Profile, Reply, View};
 
 use crate::text::nearest;

@@ -2,6 +2,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::config::ConfigError;
 use super::*;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
