@@ -132,7 +132,13 @@ impl Executor {
             pane.press(&[Key::enter()]).await?;
             while pressed.elapsed().as_secs() < seconds || signs == 1 {
                 sleep(POLL).await;
-                pane.refresh().await?;
+                if pane.refresh().await.is_err() {
+                    let last = self.look_again(&typed, 0).await?.unwrap_or(typed);
+                    return self.undelivered(
+                        &last,
+                        "its program ended after the Enter, and may have read it",
+                    );
+                }
                 let look = &pane.look;
                 let taken = match look.program {
                     Program::Peer => {

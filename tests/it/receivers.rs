@@ -1,10 +1,11 @@
-//! Messages to the real interfaces of agents.
+//! Messages to the real interfaces of agents, and to programs that are none.
 
 use std::{fs, thread};
 
 use serde_json::json;
 
 use crate::interface::{ANSWER, Agent, Interface, MADE, within};
+use crate::rig::{BASH, Rig};
 
 macro_rules! test_each {
     ($($test:ident)*) => {$(
@@ -104,4 +105,33 @@ fn at_a_dialog(it: &Interface) {
     let refusal = it.write("keys", &["Enter"]).unwrap_err();
     assert!(refusal.contains("--approve"), "{refusal}");
     assert!(!within(1, || it.project().join(MADE).exists() || !it.is("asking for permission")));
+}
+
+#[test]
+fn a_pager_takes_no_message() {
+    let rig = Rig::new();
+    let pane = rig.pane("notes", "seq 500 | less");
+    rig.await_text(&pane, "39");
+    rig.call(&[r#"read("notes")"#, r#"message("notes", "hello")"#])[1].failed("runs less");
+}
+
+#[test]
+fn an_agent_with_no_input_box_takes_no_message() {
+    let rig = Rig::new();
+    let script = "stty raw; echo starting; read -r line; echo got it";
+    let pane = rig.pane("", &format!("exec bash -c \"exec -a codex bash -c '{script}'\""));
+    rig.await_text(&pane, "starting");
+    rig.call(&[r#"read("codex")"#, r#"message("codex", "hello", timeout=0.5)"#])[1]
+        .failed("shows no input box")
+        .lacks("hello");
+}
+
+#[test]
+fn a_receiver_that_ends_at_once_leaves_its_last_words() {
+    let rig = Rig::new();
+    let pane = rig.shell("once", BASH);
+    rig.enter(&pane, "sh -c 'printf \"ask> \"; read -r line; echo bye-$((6 * 7))'");
+    crate::rig::until("its prompt", || rig.screen(&pane).ends_with("\nask>"));
+    let result = &rig.call(&[r#"read("once")"#, r#"message("once", "hello", wait=true)"#])[1];
+    assert!(result.text.contains("bye-42"), "{result:?}");
 }
