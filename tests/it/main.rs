@@ -7,8 +7,16 @@
 )]
 
 mod agents;
+mod arrange;
+mod control;
+mod faults;
+mod guard;
 mod interface;
+mod messages;
 mod model;
+mod panes;
 mod receivers;
 mod rig;
 mod run;
+mod saved;
+mod shell;

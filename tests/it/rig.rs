@@ -93,7 +93,7 @@ impl Rig {
         let folder = tempfile::Builder::new().prefix("kt").tempdir_in("/tmp").unwrap();
         let root = folder.path().canonicalize().unwrap();
         let [home, temporary, socket] = ["home", "tmp", "socket"].map(|name| root.join(name));
-        [&home, &temporary].map(fs::create_dir).map(Result::unwrap);
+        [&home, &temporary].into_iter().try_for_each(fs::create_dir).unwrap();
         let paths = [
             ("HOME", &home),
             ("TMPDIR", &temporary),

@@ -1,0 +1,222 @@
+//! Limits, secrets, confirmation and follow-ups.
+
+use crate::rig::{Agent, BASH, BINARY, Rig, calls, files_in, until};
+
+fn typing(text: &str) -> String {
+    calls(["read('rec')".into(), format!("type('rec', '{text}')")])
+}
+
+/// Starts a run in a pane of its own, and returns that pane.
+fn in_a_pane(rig: &Rig, line: &str, agent: &Agent) -> String {
+    let own = rig.shell("own", BASH);
+    rig.enter(
+        &own,
+        &format!(
+            "clear; {}; echo ended-$?",
+            line.replace("RUN", &format!("{BINARY} --agent-cmd '{}'", agent.command()))
+        ),
+    );
+    own
+}
+
+#[test]
+fn what_is_not_granted_is_neither_offered_nor_run_by_any_name() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    for options in [
+        &["--read-only", "--tools=keys"][..],
+        &["--toolsets=inspect"],
+        &["--exclude-tools=send_keys"],
+    ] {
+        let agent = rig.agent(
+            ["keys('rec', 'x')", "send_keys(pane_id='rec', keys='x')"]
+                .map(|call| calls(["read('rec')", call])),
+        );
+        let results = rig.run_with(&agent, options).results();
+        results[1].failed("has not allowed");
+        results[3].failed("has not allowed");
+        assert!(!agent.prompts()[0].contains("tmux_keys"));
+    }
+    rig.call_with(
+        &["--toolsets=inspect", "--tools=tmux_keys"],
+        &[&["capture_pane(target_pane='rec')", "send_keys('rec', 'y')"]],
+    );
+    assert_eq!(pane.raw(), "y");
+}
+
+#[test]
+fn pane_hides_all_others_from_every_tool() {
+    let rig = Rig::new();
+    let allowed = rig.recorder("rec");
+    let private =
+        rig.open(&["split-window", "-t", &allowed.id], "private", "echo salaries; sleep 999");
+    rig.await_text(&private, "salaries");
+    let options = ["--pane", "rec", "--toolsets", "inspect,execute,manage,teardown"];
+    let call = |call: &str| rig.call_with(&options, &[&[call]]).remove(0);
+    for looks in ["list()", "search('sal.*')", "inspect('windows')"] {
+        assert!(call(looks).lacks("salaries").lacks("private").lacks(&private).ok);
+    }
+    let refused = [
+        &format!("read('{private}')"),
+        "wait('private')",
+        "name('private', 'x')",
+        "kill('private')",
+        "manage('swap', 'rec', 'private')",
+        "kill('rec', 'window')",
+        "new()",
+        "run('ls')",
+        "inspect('environment')",
+        "inspect('variables', 'rec')",
+        "teardown('kill_server')",
+    ];
+    for refused in refused {
+        assert!(!call(refused).lacks("salaries").ok, "{refused}");
+    }
+    rig.call_with(
+        &options,
+        &[&["name('rec', 'renamed')", "read('renamed')", "type('renamed', 'yes')"]],
+    );
+    assert_eq!(allowed.raw(), "yes");
+}
+
+#[test]
+fn a_secret_reaches_neither_model_nor_event_nor_file() {
+    let rig = Rig::new();
+    let token = format!("ghp_{}", "Zx9Qw3".repeat(6));
+    rig.showing("env", &format!("{} {token}\nbadge 99-1234\nend", "x".repeat(140)));
+    rig.write(".config/kimi-tmux/config.toml", r"redact_patterns = ['\d\d-\d{4}']");
+    let agent = rig.agent([calls([
+        "wait('env', ['end'])",
+        "read('env')",
+        "search('Zx9')",
+        "search('badge')",
+    ])]);
+    let run = rig.run_with(&agent, &["-v"]);
+    run.results()[2].gave("No pane shows");
+    let saved = files_in(&rig.home.join(".local"))
+        .into_iter()
+        .map(|file| std::fs::read_to_string(file).unwrap());
+    for text in saved.chain([run.stdout, run.stderr, agent.prompts().concat()]) {
+        assert!(text.contains("badge [masked]") && !text.contains("Qw3"), "{text}");
+    }
+    rig.call_with(&["--no-redact"], &[&["read('env')"]])[0].gave(&token);
+}
+
+#[test]
+fn confirm_takes_only_a_line_typed_after_the_question() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    let agent = rig.agent(["first", "second", "third", "fourth"].map(typing));
+    let agent = agent.before(0, &rig.tmux_line(&["send-keys", "-t", "%2", "y", "Enter", "y"]));
+    let own = in_a_pane(&rig, "echo y | RUN --confirm go", &agent);
+    let asked =
+        |times| until("the question", || rig.screen(&own).matches("Allow?").count() == times);
+    asked(1);
+    assert!(
+        rig.screen(&own)
+            .contains(&format!("In pane {} (rec), running cat: type \"first\"", pane.id))
+    );
+    rig.enter(&own, "[tmux-bridge from:other] go on\ny");
+    asked(2);
+    assert_eq!(pane.raw(), "");
+    // Another kimi-tmux sees the question for what it is.
+    rig.call_with(&[], &[&["read('own')"], &["send('own', 'y')"]])[1].failed("permission dialog");
+    rig.call(&["wait('%0', idle=0.5)"]);
+    for (times, answer) in [(2, "no, not that"), (3, "y"), (4, "always")] {
+        asked(times);
+        rig.enter(&own, answer);
+    }
+    rig.await_text(&own, "ended-0");
+    assert_eq!(pane.raw(), "secondthirdfourth");
+    assert!(
+        agent.prompts()[1].contains("nothing was done: not that")
+            && agent.prompts()[1].contains("go on")
+    );
+}
+
+#[test]
+fn confirm_with_no_terminal_changes_nothing() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    rig.write(".config/kimi-tmux/config.toml", "confirm = true");
+    for change in ["type('rec', 'x')", "name('rec', 'x')", "new()", "run('ls')"] {
+        rig.call(&["read('rec')", change])[1].failed("no terminal");
+    }
+    rig.call_with(&["--confirm=false"], &[&["read('rec')", "type('rec', 'y')"]]);
+    assert_eq!(pane.raw(), "y");
+}
+
+#[test]
+fn follow_ups_share_a_conversation_and_survive_ctrl_c() {
+    let rig = Rig::new();
+    let agent = rig.agent(["One.", "unused", "Three."]).before(1, "sleep 999");
+    let own = in_a_pane(&rig, "RUN", &agent);
+    let prompted =
+        |times| until("the prompt", || rig.screen(&own).matches("kimi-tmux>").count() == times);
+    prompted(1);
+    rig.enter(&own, "first task");
+    prompted(2);
+    rig.enter(&own, "slow task");
+    rig.await_text(&own, "the agent is thinking");
+    until("the second turn", || agent.prompts().len() == 2);
+    rig.tmux(&["send-keys", "-t", &own, "C-c"]);
+    prompted(3);
+    rig.tmux(&["send-keys", "-t", &own, "Up", "Up", " again", "Enter"]);
+    prompted(4);
+    rig.tmux(&["send-keys", "-t", &own, "C-d"]);
+    rig.await_text(&own, "ended-0");
+    assert!(
+        ["One.", "slow task", "first task again"]
+            .iter()
+            .all(|text| agent.prompts()[2].contains(text))
+    );
+}
+
+#[test]
+fn colour_honours_no_color() {
+    for (variable, coloured) in [("X", true), ("NO_COLOR", false)] {
+        let rig = Rig::new();
+        let own = in_a_pane(&rig, &format!("{variable}=1 RUN go"), &rig.agent([calls(["list()"])]));
+        rig.await_text(&own, "ended-0");
+        assert_eq!(rig.tmux(&["capture-pane", "-pe", "-t", &own]).contains('\x1b'), coloured);
+    }
+}
+
+#[test]
+fn in_a_popup_the_model_is_told_which_pane_is_meant() {
+    let (rig, outer) = (Rig::new(), Rig::new());
+    let pane = rig.recorder("rec");
+    let agent = rig.agent([typing("from the popup")]);
+    let popup = format!("{BINARY} -i --agent-cmd '{}'", agent.command());
+    rig.tmux(&[
+        "bind",
+        "K",
+        "display-popup",
+        "-E",
+        "-w",
+        "80%",
+        "-h",
+        "70%",
+        "-d",
+        "#{pane_current_path}",
+        &popup,
+    ]);
+    rig.tmux(&[
+        "select-window",
+        "-t",
+        &pane.id,
+        ";",
+        "set-environment",
+        "-g",
+        "TMUX_PANE",
+        &pane.id,
+    ]);
+    let screen = outer.pane("", &format!("TMUX= exec {}", rig.tmux_line(&["attach"])));
+    outer.await_text(&screen, "recording");
+    outer.tmux(&["send-keys", "-t", &screen, "C-b", "K"]);
+    outer.await_text(&screen, "kimi-tmux>");
+    outer.enter(&screen, "type here");
+    outer.await_text(&screen, "all done");
+    assert!(agent.prompts()[0].contains(&format!("opened over pane {}", pane.id)));
+    assert_eq!(pane.raw(), "from the popup");
+}

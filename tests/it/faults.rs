@@ -1,0 +1,169 @@
+//! Each fault ends with a true message, and leaves no process, buffer, lock or file behind.
+
+use std::fs;
+use std::process::Child;
+
+use crate::rig::{Agent, BASH, Rig, Run, calls, files_in, is_alive, signal, until};
+
+fn start(rig: &Rig, agent: &Agent) -> Child {
+    rig.binary(&["--json", "--agent-cmd", &agent.command(), "go"]).spawn().unwrap()
+}
+
+/// A call is saved before it is made.
+fn await_call(rig: &Rig, name: &str) {
+    let saved = || {
+        files_in(&rig.home.join(".local"))
+            .iter()
+            .map(|file| fs::read_to_string(file).unwrap())
+            .collect::<String>()
+    };
+    until(name, || saved().contains(&format!("\"name\":\"tmux_{name}\",\"args\"")));
+}
+
+#[track_caller]
+fn assert_nothing_left(rig: &Rig) {
+    let temporary = fs::read_dir(&rig.env["TMPDIR"]).unwrap().map(|entry| entry.unwrap().path());
+    assert_eq!(temporary.collect::<Vec<_>>(), Vec::<std::path::PathBuf>::new());
+    let script_clients = format!("{} source-file", rig.socket.display());
+    until("our tmux clients ending", || {
+        !Run::of(rig.command("ps").args(["-Aww", "-o", "args="])).stdout.contains(&script_clients)
+    });
+    assert_eq!(
+        Run::of(rig.command("tmux").arg("-S").arg(&rig.socket).arg("list-buffers")).stdout,
+        ""
+    );
+}
+
+#[test]
+fn the_server_is_killed_in_mid_call() {
+    let rig = Rig::new();
+    let pane = rig.shell("sh", BASH);
+    let child =
+        start(&rig, &rig.agent([calls(["read('sh')", "run('sh', 'sleep 999')", "read('sh')"])]));
+    until("the command", || rig.format(&pane, "#{pane_current_command}") == "sleep");
+    signal("KILL", rig.format(&pane, "#{pid}"));
+    let results = Run::end_of(child).exits(0).results();
+    results[1].gave("[the pane has closed]");
+    results[2].failed("No tmux server");
+    assert_nothing_left(&rig);
+}
+
+#[test]
+fn the_server_is_stopped_in_mid_call() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    let server = rig.format("%0", "#{pid}");
+    let agent = rig
+        .agent([
+            calls(["read('rec')"]),
+            calls(["read('rec')", "read('%0')", "type('rec', 'late')"]),
+        ])
+        .before(1, &format!("kill -STOP {server}"));
+    let run = Run::end_of(start(&rig, &agent));
+    signal("CONT", &server);
+    run.exits(1).says("tmux did not answer within 10 s");
+    assert_eq!(pane.raw(), "");
+    assert_nothing_left(&rig);
+}
+
+#[test]
+fn the_pane_ends_between_the_last_look_and_the_write() {
+    for remain in ["on", "off"] {
+        let rig = Rig::new();
+        rig.tmux(&["set", "-g", "remain-on-exit", remain]);
+        let pane = rig.recorder("rec");
+        // The write's own buffer sets this off, and it holds the script up until the pane has ended.
+        let live = rig.tmux_line(&["list-panes", "-aF", "##{pane_id}:##{pane_dead}"]);
+        let end = format!(
+            "kill {}; while {live} | grep -q {}:0; do sleep 0.02; done",
+            rig.format(&pane.id, "#{pane_pid}"),
+            pane.id
+        );
+        rig.tmux(&["set-hook", "-g", "after-set-buffer", &format!("run-shell \"{end}\"")]);
+        rig.call(&["read('rec')", "type('rec', 'too late')"])[1].failed("closed, changed");
+        assert_eq!(rig.format("%0", "#{pane_id}"), "%0", "the server is alive");
+        assert_nothing_left(&rig);
+    }
+}
+
+#[test]
+fn a_signal_ends_each_kind_of_wait() {
+    let waits = [
+        ("wait('%0', ['never'])", "INT", 130),
+        ("run('sh', 'sleep 999')", "TERM", 143),
+        ("send('sh', 'sleep 999', idle=99)", "HUP", 129),
+        ("message('busy', 'hello')", "INT", 130),
+        ("manage('wait', value='never')", "TERM", 143),
+    ];
+    for (wait, name, code) in waits {
+        let rig = Rig::new();
+        rig.shell("sh", BASH);
+        rig.showing("busy", "Working (esc to interrupt)");
+        let agent = rig.agent([calls(["read('sh')", "read('busy')", wait])]);
+        let child = rig
+            .binary(&["--json", "--tools=manage", "--agent-cmd", &agent.command(), "go"])
+            .spawn()
+            .unwrap();
+        await_call(&rig, wait.split('(').next().unwrap());
+        signal(name, child.id());
+        let run = Run::end_of(child).exits(code).says("its outcome is unknown");
+        assert_eq!(run.events().last().unwrap()["reason"], "interrupted");
+        assert_nothing_left(&rig);
+        rig.call(&["read('busy')", "keys('busy', 'x')"])[1].gave("Pressed");
+    }
+}
+
+#[test]
+fn a_signal_ends_the_agent_and_its_children() {
+    for (name, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
+        let rig = Rig::new();
+        let agent = rig.agent([""]).before(0, "sleep 999 & echo $! >new; mv new pid; wait");
+        let child = rig
+            .binary(&["--agent-cmd", &format!("{} {{prompt_file}}", agent.command()), "go"])
+            .spawn()
+            .unwrap();
+        until("the agent", || agent.file("pid").exists());
+        signal(name, child.id());
+        Run::end_of(child).exits(code);
+        until("its child ending", || !is_alive(&fs::read_to_string(agent.file("pid")).unwrap()));
+        assert_nothing_left(&rig);
+    }
+}
+
+#[test]
+fn with_stdout_closed_nothing_more_is_typed() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    for options in [&["--json"][..], &[]] {
+        let reply = if options.is_empty() {
+            "An answer.".into()
+        } else {
+            calls(["read('rec')", "type('rec', 'unseen')"])
+        };
+        let agent = rig.agent([reply]).before(0, "until [ -e go ]; do sleep 0.02; done");
+        let mut child =
+            rig.binary(options).args(["--agent-cmd", &agent.command(), "go"]).spawn().unwrap();
+        drop(child.stdout.take());
+        fs::write(agent.file("go"), "").unwrap();
+        Run::end_of(child).exits(141).says("stdout could not be written");
+    }
+    assert_eq!(pane.raw(), "");
+}
+
+#[test]
+fn sixteen_runs_at_once_each_reach_their_own_pane() {
+    let rig = Rig::new();
+    let panes: Vec<_> = (0..16).map(|_| rig.recorder("")).collect();
+    let steps = |id: &str| {
+        (0..5)
+            .flat_map(|n| [format!("read('{id}')"), format!("type('{id}', '{id}.{n} ')")])
+            .collect::<Vec<_>>()
+    };
+    let children: Vec<_> =
+        panes.iter().map(|pane| start(&rig, &rig.agent([calls(steps(&pane.id))]))).collect();
+    for (child, pane) in children.into_iter().zip(&panes) {
+        Run::end_of(child).exits(0);
+        assert_eq!(pane.raw(), (0..5).map(|n| format!("{}.{n} ", pane.id)).collect::<String>());
+    }
+    assert_nothing_left(&rig);
+}

@@ -1,0 +1,272 @@
+//! `tmux_run`, `tmux_send` and `tmux_wait`. Outputs are computed, so that no echo can pass for one.
+
+use crate::model::program;
+use crate::rig::{BASH, Outcome, Rig, calls, files_in, quoted, until};
+
+const FISH: &str = "fish -N";
+const SHELLS: [&str; 4] = [BASH, "zsh -f", "dash", FISH];
+
+fn run(rig: &Rig, pane: &str, command: &str) -> Outcome {
+    rig.call(&[&format!("read('{pane}')"), &format!("run('{pane}', {}, 30)", quoted(command))])
+        .remove(1)
+}
+
+#[test]
+fn run_returns_just_the_output_and_status_in_each_shell() {
+    let rig = Rig::new();
+    let long = format!("echo {} | wc -c | tr -d ' '", "x".repeat(20_000));
+    let cases = [
+        ("expr 6 \\* 7; sh -c 'exit 41'", "42\nexit status 41"),
+        ("printf '%s' 'no end'", "no end\nexit status 0"),
+        ("echo 'a!b' \"it's\" '100%s\\' # why", "a!b it's 100%s\\\nexit status 0"),
+        ("cd /usr; export N=42", "exit status 0"),
+        ("echo $PWD-$N\necho two", "/usr-42\ntwo\nexit status 0"),
+        ("clear; echo after", "after\nexit status 0"),
+        ("printenv GIT_PAGER", "cat\nexit status 0"),
+        (&long, "20001\nexit status 0"),
+    ];
+    for shell in SHELLS {
+        let pane = rig.shell("", shell);
+        for (command, expected) in cases {
+            let (command, expected) = if shell == FISH {
+                (command.replace("s\\'", "s\\\\'"), expected)
+            } else {
+                (command.into(), expected)
+            };
+            assert_eq!(
+                run(&rig, &pane, &command).text,
+                format!("{expected}\n[at shell prompt]"),
+                "{shell}"
+            );
+        }
+        rig.enter(&pane, "echo \"pager:$GIT_PAGER:$N\"");
+        rig.await_text(&pane, "pager::42");
+    }
+    assert!(
+        files_in(rig.env["TMPDIR"].as_ref())
+            .iter()
+            .all(|file| !file.to_string_lossy().contains("kimi-tmux"))
+    );
+}
+
+#[test]
+fn each_shell_survives_what_is_run_in_it() {
+    let rig = Rig::new();
+    for shell in SHELLS {
+        let pane = rig.shell("", shell);
+        run(&rig, &pane, "echo 'unclosed").gave("exit status").lacks("exit status 0");
+        run(&rig, &pane, "false || exit 3").gave("exit status 3");
+        run(&rig, &pane, "sleep 0.1 &").gave("exit status 0");
+        run(&rig, &pane, "seq 300").gave("1\n2\n").gave("300\n");
+        run(&rig, &pane, "seq 5000").gave("5000\n").gave("start of the output was cut");
+        run(&rig, &pane, "expr 40 + 2").gave("42\n").lacks("5000");
+        if shell != FISH {
+            assert!(run(&rig, &pane, "cat <<END\n$((6*7))\nEND").text.starts_with("42\n"));
+        }
+    }
+}
+
+#[test]
+fn the_user_sees_the_command_at_their_own_prompt() {
+    let rig = Rig::new();
+    let pane = rig.shell("", &format!("env PS1='line one \\t\\n→ ' {BASH}"));
+    assert_eq!(run(&rig, &pane, "expr 6 + 1").text, "7\nexit status 0\n[at shell prompt]");
+    let screen = rig.screen(&pane);
+    let lines: Vec<_> = screen.lines().collect();
+    assert!(
+        lines[1].starts_with("→ expr 6 + 1  # run ") && lines[2] == "7" && lines.len() == 6,
+        "{screen}"
+    );
+}
+
+#[test]
+fn run_never_merges_with_what_was_half_typed() {
+    let rig = Rig::new();
+    for shell in SHELLS {
+        let pane = rig.shell("", shell);
+        rig.tmux(&["send-keys", "-t", &pane, "-l", "expr 40 + "]);
+        rig.await_text(&pane, "expr 40 +");
+        run(&rig, &pane, "true").failed("half-typed");
+        rig.enter(&pane, "2");
+        rig.await_text(&pane, "\n42");
+
+        rig.enter(&pane, "touch merged 'open");
+        until("the continuation", || {
+            rig.screen(&pane).contains("'open")
+                && rig.call(&[&format!("wait('{pane}', idle=0.3)")])[0].ok
+        });
+        let result = run(&rig, &pane, "expr 1 + 1");
+        assert!(
+            result.text.contains("half-typed") || result.text.starts_with("2\n"),
+            "{shell}: {result:?}"
+        );
+    }
+    assert!(!rig.home.join("merged").exists());
+}
+
+#[test]
+fn a_command_outlives_its_timeout_and_a_wait_gets_its_status() {
+    let rig = Rig::new();
+    for shell in SHELLS {
+        let (pane, go) = (rig.shell("", shell), rig.path());
+        let command = format!(
+            "sh -c 'expr 1 + 1; until [ -e {} ]; do sleep 0.05; done; exit 7'",
+            go.display()
+        );
+        let start = calls([
+            format!("read('{pane}')"),
+            format!("run('{pane}', {}, timeout=1)", quoted(&command)),
+            format!("run('{pane}', 'ls')"),
+        ]);
+        let agent = rig
+            .agent([start, calls([format!("wait('{pane}')")])])
+            .before(1, &format!("touch {}", go.display()));
+        let results = rig.run_with(&agent, &[]).results();
+        results[1].gave("2\n[still going");
+        results[2].failed("tmux_send");
+        results[3].gave("exit status 7");
+    }
+}
+
+#[test]
+fn ctrl_c_ends_a_run() {
+    let rig = Rig::new();
+    for shell in SHELLS {
+        let pane = rig.shell("", shell);
+        let agent =
+            rig.agent([calls([format!("read('{pane}')"), format!("run('{pane}', 'sleep 999')")])]);
+        let child = rig.binary(&["--json", "--agent-cmd", &agent.command(), "go"]).spawn().unwrap();
+        until("the command", || rig.format(&pane, "#{pane_current_command}") == "sleep");
+        rig.tmux(&["send-keys", "-t", &pane, "C-c"]);
+        let result = crate::rig::Run::end_of(child).results().remove(1);
+        assert!(
+            result.text.contains("interrupted") || result.text.contains("exit status 130"),
+            "{shell}: {result:?}"
+        );
+        rig.enter(&pane, "echo \"pager:$GIT_PAGER:\"");
+        rig.await_text(&pane, "pager::");
+    }
+}
+
+#[test]
+fn run_returns_when_the_command_asks_or_pages() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    let results = rig.call_with(
+        &[],
+        &[
+            &["read('sh')", r#"run('sh', 'read -p "Go on? [y/N] " x; echo got-$x')"#],
+            &[
+                "send('sh', 'y')",
+                "run('sh', 'seq 500 | less')",
+                "send('sh', keys=['q'], enter=false)",
+            ],
+            &[r#"run('sh', 'read -p "Your name: " x')"#],
+        ],
+    );
+    results[1].gave("Go on? [y/N]").gave("it asks something");
+    results[2].gave("got-y\nexit status 0");
+    results[3].gave("wait for input");
+    results[4].gave("exit status 0");
+    results[5].gave("Your name:").gave("still running");
+}
+
+#[test]
+fn send_drives_a_python_repl() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    let start = format!("send('sh', '{} -q')", program("python").display());
+    let block = r"send('sh', 'def f(x):\n    if x:\n        return x * 7\n\nprint(f(6))\n', paste=true, idle=20)";
+    let results = rig.call(&[
+        "read('sh')",
+        &start,
+        "wait('sh')",
+        "send('sh', '6 * 9', idle=20)",
+        block,
+        "send('sh', 'exit()', idle=20)",
+    ]);
+    assert!(
+        results[3]
+            .gave("[its prompt is back]")
+            .gave("[foreground: python")
+            .text
+            .starts_with("54\n"),
+        "{results:#?}"
+    );
+    results[4].gave("42").gave("[its prompt is back]");
+    results[5].gave("[the shell prompt is back]");
+}
+
+#[test]
+fn a_dev_server_is_started_waited_for_and_stopped() {
+    let rig = Rig::new();
+    let serve =
+        format!("{} -um http.server --bind 127.0.0.1 0 # Serving", program("python").display());
+    let results = rig.call(&[
+        &format!("new('window', name='dev', cwd='~', command='{serve}')"),
+        "wait('dev', ['Serving'], stop=['Traceback'])",
+        "wait('dev', ['Serving'], timeout=0.3)",
+        "send('dev', keys=['C-c'], enter=false, idle=20)",
+        "kill('dev')",
+    ]);
+    results[1].gave("[matched /Serving/: Serving HTTP on 127.0.0.1");
+    results[2].failed("No pattern showed");
+    results[3].gave("[at shell prompt]");
+    results[4].gave("Done");
+}
+
+#[test]
+fn wait_takes_each_line_once_also_in_a_full_scrollback() {
+    let rig = Rig::new();
+    let pane = rig.shell("sh", BASH);
+    run(&rig, &pane, "seq -f 'old-%g' 2500");
+    let results = rig.call(&[
+        "read('sh')",
+        "send('sh', 'seq -f step-%g 600')",
+        "wait('sh', ['^old', '^step-3$'])",
+        "wait('sh', ['^step'])",
+        "wait('sh', ['never'], stop=['^step-59'])",
+        "wait('sh', ['('])",
+    ]);
+    assert!(results[1].text.starts_with("step-1\n"), "{:?}", results[1]);
+    results[2].gave(": step-3]");
+    results[3].gave(": step-4]");
+    results[4].gave("[stopped by /^step-59/: step-59]");
+    results[5].failed("no regular expression");
+}
+
+#[test]
+fn wait_ends_when_the_pane_closes() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    rig.call(&["read('sh')", "send('sh', 'exec sleep 1', idle=0.1)", "wait('sh', ['never'])"])[2]
+        .gave("[the pane has closed]");
+}
+
+#[test]
+fn read_can_give_only_what_is_new_or_wait_until_done() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    let results = rig.call(&[
+        "read('sh')",
+        "send('sh', 'expr 1 + 110; sleep 1; expr 2 + 220', idle=0.3)",
+        "read('sh', wait_done=true)",
+        "read('sh', new_only=true)",
+        "type('sh', 'typed')",
+        "wait('sh', idle=0.2)",
+    ]);
+    results[2].gave("111\n222").gave("[at shell prompt]");
+    results[3].gave("[nothing new]");
+}
+
+#[test]
+fn search_is_bounded_and_names_the_pane() {
+    let rig = Rig::new();
+    rig.showing("api", "all quiet");
+    let pane =
+        rig.showing("db", &(0..30).map(|n| format!("FATAL {n}")).collect::<Vec<_>>().join("\n"));
+    rig.call(&["search('FATAL')"])[0]
+        .gave(&format!("{pane} (db): FATAL 29"))
+        .gave("20 more lines")
+        .lacks("api");
+}

@@ -1,0 +1,68 @@
+"""An interface that no profile knows, for quick tests of messages.
+
+It logs each submitted text and each key that its dialog gets, as JSON lines, in FOLDER/log.
+It works until FOLDER/work (a shell script) ends, and answers with what that prints.
+It shows a permission dialog while FOLDER/dialog exists, and ignores Enter while FOLDER/deaf does.
+"""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+import tty
+from pathlib import Path
+
+DIALOG = "\r\x1b[KRun `make deploy`?\nDo you want to proceed?\n❯ 1. Yes\n  2. No (esc)\n"
+
+
+def show(text: str) -> None:
+    os.write(1, text.replace("\n", "\r\n").encode())
+
+
+def log(**entry: str) -> None:
+    with Path("log").open("a") as file:
+        print(json.dumps(entry), file=file)
+
+
+def answer_dialog() -> None:
+    show(DIALOG)
+    while (key := os.read(0, 1).decode()) not in "1\r\x1b":
+        log(key=key)
+    log(key=key)
+    Path("dialog").unlink()
+    show("\x1b[2J\x1b[H> ")
+
+
+def submit(text: str) -> None:
+    log(message=text)
+    show("\nThinking (esc to interrupt)")
+    reply = subprocess.run(["sh", "work"], stdout=subprocess.PIPE, text=True, check=False).stdout
+    show(f"\r\x1b[K{reply}\n> ")
+
+
+def main() -> None:
+    os.chdir(sys.argv[1])
+    tty.setraw(0)
+    show("\x1b[?2004h> ")
+    draft, typed_at = b"", 0.0
+    while True:
+        if Path("dialog").exists():
+            answer_dialog()
+        if not select.select([0], [], [], 0.02)[0]:
+            continue
+        if not (data := os.read(0, 1 << 16)):
+            return
+        # Like the real ones, it takes an Enter that closely follows text for a new line.
+        if data == b"\r" and time.monotonic() - typed_at > 0.1:
+            if not Path("deaf").exists():
+                submit(draft.decode())
+                draft = b""
+            continue
+        data = data.replace(b"\x1b[200~", b"").replace(b"\x1b[201~", b"").replace(b"\r", b"\n")
+        draft, typed_at = draft + data, time.monotonic()
+        show(data.decode(errors="replace").replace("\n", "\n  "))
+
+
+main()
