@@ -16,7 +16,7 @@ use std::time::Duration;
 
 pub use error::Error;
 use find::VersionCache;
-pub use find::{Found, locate, probe};
+pub use find::{Found, fit, locate, probe};
 use launch::{Launch, Running};
 pub use prompt::Prompt;
 use turn::Turn;
@@ -41,7 +41,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn expand(&self, word: &str) -> String {
+    pub fn expand(&self, word: &str) -> String {
         match word.strip_prefix('~') {
             Some(rest) if rest.is_empty() || rest.starts_with('/') => {
                 format!("{}{rest}", self.home.display())
@@ -66,7 +66,7 @@ impl Agent {
         let has_versions = !profile.versions.is_empty();
         let version =
             has_versions.then(|| VersionCache::new(&profile, &program, &options)).flatten();
-        let mut profile = find::fit(profile, &program, version.as_ref()).await?;
+        let mut profile = fit(profile, &program, version.as_ref()).await?;
         profile.model = options.model.clone().or(profile.model);
         match (profile.model.is_some(), profile.mentions("{model}")) {
             (true, false) => profile.command.args.extend(profile.model_args.clone()),

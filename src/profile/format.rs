@@ -57,7 +57,7 @@ pub struct Profile {
     pub refuse: Option<String>,
 
     pub screen: Option<toml::Table>,
-    pub mcp: Option<toml::Table>,
+    pub mcp: Option<super::Recipe>,
 }
 
 impl Default for Profile {

@@ -2,6 +2,8 @@
 
 mod config;
 mod format;
+#[cfg(feature = "mcp")]
+mod recipe;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +13,10 @@ use toml::{Table, Value};
 
 pub use config::read_config;
 pub use format::{Command, Line, Place, Profile, Reply, View};
+#[cfg(feature = "mcp")]
+pub use recipe::Recipe;
+#[cfg(not(feature = "mcp"))]
+type Recipe = serde::de::IgnoredAny;
 
 use crate::text::nearest;
 
@@ -25,6 +31,12 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("ollama", include_str!("../../profiles/ollama.toml")),
     ("opencode", include_str!("../../profiles/opencode.toml")),
     ("qwen", include_str!("../../profiles/qwen.toml")),
+];
+/// These can't be run as the agent: only `mcp setup` knows them.
+const RECIPES_ONLY: &[(&str, &str)] = &[
+    ("codebuddy", include_str!("../../profiles/codebuddy.toml")),
+    ("copilot", include_str!("../../profiles/copilot.toml")),
+    ("grok", include_str!("../../profiles/grok.toml")),
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +59,9 @@ impl Profiles {
     /// The built-in names, then the user's own.
     pub fn names(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();
-        let names = BUILT_IN.iter().map(|(name, _)| *name).chain(self.user.keys().map(|n| &**n));
+        let is_recipe = |table: &Table| table.keys().all(|key| key == "mcp" || key == "program");
+        let own = self.user.iter().filter(|(_, table)| !is_recipe(table)).map(|(name, _)| &**name);
+        let names = BUILT_IN.iter().map(|(name, _)| *name).chain(own);
         names.filter(|name| seen.insert(*name)).collect()
     }
 
@@ -56,7 +70,7 @@ impl Profiles {
     }
 
     pub fn get(&self, name: &str) -> Result<Profile, Error> {
-        if built_in(name).is_none() && !self.user.contains_key(name) {
+        if !self.names().contains(&name) {
             let nearest = nearest(name, self.names()).unwrap_or_default().to_owned();
             return Err(Error::Unknown { name: name.to_owned(), nearest });
         }
@@ -94,7 +108,7 @@ impl Profile {
 }
 
 fn built_in(name: &str) -> Option<&'static str> {
-    BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
+    BUILT_IN.iter().chain(RECIPES_ONLY).find(|(known, _)| *known == name).map(|(_, text)| *text)
 }
 
 fn lay_over(below: &mut Table, above: &Table) {

@@ -1,5 +1,10 @@
 //! The tools over MCP on stdio.
 
+mod config_file;
+mod setup;
+
+use std::io::IsTerminal;
+use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use rmcp::model::{
@@ -12,20 +17,32 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 
-use super::Exit;
 use super::args::Choices;
-use super::settings::{Settings, socket_in};
+use super::settings::Settings;
+use super::{Exit, notify};
 use crate::call::{Kind, Param, Written};
+use crate::event::{Event, Stop};
 use crate::executor::Executor;
 use crate::system;
 use crate::tools::{Answer, Entry, Toolbox, Toolset};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
+/// They say which tmux is meant, and where the user's limits are.
+const NEEDED: [&str; 4] = ["TMUX", "TMUX_TMPDIR", "TMUX_BRIDGE_SOCKET", "XDG_CONFIG_HOME"];
 
 #[derive(Debug, clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct McpArgs {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     choices: Choices,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Register this server with the agents that are installed
+    Setup(setup::SetupArgs),
 }
 
 struct Server {
@@ -34,10 +51,37 @@ struct Server {
 }
 
 pub async fn main(args: McpArgs) -> Exit {
-    let mut settings = Settings::load(args.choices)?;
-    // Some agents start their servers with a bare environment, and with it goes the way to their tmux.
-    if settings.tmux().socket.is_none() && !settings.env.contains_key("TMUX") {
-        settings.choices.socket = system::parent_variable("TMUX").and_then(|tmux| socket_in(&tmux));
+    match args.command {
+        Some(Command::Setup(args)) => setup::main(args).await,
+        None => serve(args.choices).await,
+    }
+}
+
+/// Some agents start their servers with a bare environment. We then start over, with theirs.
+fn regain_variables() -> Result<(), Stop> {
+    let lost = NEEDED.into_iter().filter(|name| std::env::var_os(name).is_none());
+    let lost: Vec<_> =
+        lost.filter_map(|name| Some((name, system::parent_variable(name)?))).collect();
+    // Whoever gave us another home meant to keep us apart.
+    if lost.is_empty() || system::parent_variable("HOME") != std::env::var("HOME").ok() {
+        return Ok(());
+    }
+    let again = |binary| {
+        std::process::Command::new(binary).args(std::env::args_os().skip(1)).envs(lost).exec()
+    };
+    let error = std::env::current_exe().map_or_else(|error| error, again);
+    Err(Stop::failed(format!(
+        "the server could not start over with its agent's variables: {error}"
+    )))
+}
+
+async fn serve(choices: Choices) -> Exit {
+    regain_variables()?;
+    let settings = Settings::load(choices)?;
+    if std::io::stdin().is_terminal() {
+        let text =
+            "this is for an agent to start; `kimi-tmux mcp setup` tells yours. Ctrl-D ends it";
+        notify(&Event::Notice { text: text.into() });
     }
     let toolbox = settings.toolbox()?;
     let executor = super::tool::door(&settings, &toolbox).await?;
