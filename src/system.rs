@@ -17,6 +17,32 @@ pub struct Foreground {
     pub group: u32,
     /// The command line of each member, the leader first.
     pub commands: Vec<Vec<String>>,
+    pids: Vec<u32>,
+    /// Set where tmux's name for what is in front is not the right one.
+    pub name: Option<String>,
+}
+
+impl Foreground {
+    pub fn runs(&self, programs: &[&str]) -> bool {
+        self.commands.iter().any(|command| programs.contains(&program_name(command)))
+    }
+
+    /// Takes this member for the leader, and drops those before it.
+    pub fn pass_to(&mut self, member: usize) {
+        self.commands.drain(..member);
+        self.pids.drain(..member);
+        self.group = self.pids.first().copied().unwrap_or(self.group);
+        self.name = self.commands.first().map(|command| program_name(command).into());
+    }
+}
+
+/// With no folder, and without the `-` of a login shell.
+pub fn program_name(command_line: &[String]) -> &str {
+    command_line
+        .first()
+        .and_then(|program| program.rsplit('/').next())
+        .unwrap_or_default()
+        .trim_start_matches('-')
 }
 
 /// Opens a terminal to ask about it, never to read from it.
@@ -158,12 +184,10 @@ impl Processes {
             let Some(&member) = members.get(at) else { break };
             members.extend(self.children(member).into_iter().filter(in_group));
         }
-        let commands =
-            members.into_iter().take(MOST).filter_map(|member| self.command_line(member));
-        Some(Foreground {
-            group,
-            commands: commands.filter(|command| !command.is_empty()).collect(),
-        })
+        let members =
+            members.into_iter().take(MOST).filter_map(|pid| Some((pid, self.command_line(pid)?)));
+        let (pids, commands) = members.filter(|(_, command)| !command.is_empty()).unzip();
+        Some(Foreground { group, commands, pids, name: None })
     }
 }
 

@@ -14,6 +14,20 @@ pub fn plain(text: &str) -> String {
     kept
 }
 
+/// Drops `ESC [ … m` and its kin. Any other control character may be part of a call's argument.
+pub fn without_colour(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let mut kept = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':' | '?'));
+        match rest.strip_prefix(|c: char| c.is_ascii_alphabetic()) {
+            Some(rest) => kept.push_str(rest),
+            None => kept.extend(["\x1b[", piece]),
+        }
+    }
+    kept
+}
+
 /// The text on one line of at most `width` characters, with `…` where it was cut.
 pub fn one_line(text: &str, width: usize) -> String {
     let mut chars =

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::process::Said;
 use crate::profile::{Place, Reply};
-use crate::text::{one_line, plain};
+use crate::text::{one_line, plain, without_colour};
 
 /// What the agent's output holds.
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ pub struct Heard {
 pub fn read(format: &Reply, said: &Said) -> Result<Heard, String> {
     let mut heard = match &format.text {
         Some(place) => json_lines(format, place, &said.stdout),
-        None => Heard { text: plain(&said.stdout), ..Heard::default() },
+        None => Heard { text: reply_text(&said.stdout), ..Heard::default() },
     };
     let marked = format.failure.as_ref().is_some_and(|mark| mark.0.is_match(&heard.text))
         || format.success.as_ref().is_some_and(|mark| !mark.0.is_match(&heard.text));
@@ -86,7 +86,7 @@ fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
             }
         }
     }
-    heard.text = plain(&messages.join(if format.pieces { "" } else { "\n\n" }));
+    heard.text = reply_text(&messages.join(if format.pieces { "" } else { "\n\n" }));
     heard
 }
 
@@ -96,7 +96,12 @@ pub fn object(line: &str) -> Option<Value> {
 
 /// The last message in a file of JSON lines.
 pub fn last_message(place: &Place, lines: &str) -> Option<String> {
-    lines.lines().rev().find_map(|line| Some(plain(&text_of(place.find(&object(line)?)?))))
+    lines.lines().rev().find_map(|line| Some(reply_text(&text_of(place.find(&object(line)?)?))))
+}
+
+/// Other control characters stay, since a call may mean them. Nothing prints a reply as it is.
+fn reply_text(text: &str) -> String {
+    without_colour(text).replace("\r\n", "\n")
 }
 
 /// A string, or the `text` parts of a list. Other parts hold reasoning, which must never run.

@@ -28,7 +28,7 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(look: &Look) -> Self {
-        Self { pid: look.pane.pid, group: look.front.group, command: look.pane.command.clone() }
+        Self { pid: look.pane.pid, group: look.front.group, command: look.name().into() }
     }
 }
 
@@ -115,7 +115,7 @@ impl Executor {
             Some(read) => fail!(
                 "Nothing was sent: {pane} is no longer what you read. It ran {}, and now runs {} as another process. {read_again}",
                 read.command,
-                pane.command
+                look.name()
             ),
             None => fail!(
                 "Nothing was sent: each write needs a new read of {pane} before it. {read_again}"

@@ -6,18 +6,15 @@ use unicode_width::UnicodeWidthChar;
 
 use super::shell::Shell;
 use super::{Executor, Outcome, Result, fail, lock};
-use crate::screen::{self, Activity, Asks, Input, Question, Receiver, Screen};
-use crate::system::{self, Foreground, Processes};
-use crate::tmux::{self, Capture, Pane, Survey};
+use crate::screen::{Activity, Asks, Input, Question, Screen};
+use crate::system::{Foreground, Processes};
+use crate::tmux::{self, Pane, Survey};
 use crate::{limits, text};
 
 /// Scrollback in every look, by which its place is found again later.
 pub const ANCHOR_ROWS: usize = 30;
 /// The most scrollback that is ever read.
 pub const DEEPEST_ROWS: usize = 100_000;
-/// How another `kimi-tmux` shows that it waits for a task, or for its user's yes.
-pub const FOLLOW_UP_PROMPT: &str = "kimi-tmux> ";
-pub const CONFIRM_PROMPT: &str = "Allow? [y]es, [n]o and why, [a]lways for this pane: ";
 
 #[derive(Debug, Clone)]
 pub struct Look {
@@ -62,7 +59,7 @@ impl Look {
     pub fn name(&self) -> &str {
         match &self.program {
             Program::Agent(name) => name,
-            _ => &self.pane.command,
+            _ => self.front.name.as_ref().unwrap_or(&self.pane.command),
         }
     }
 
@@ -111,7 +108,7 @@ impl Look {
     }
 }
 
-fn around_cursor(styled: &str, (x, y): (usize, usize)) -> (String, String) {
+pub(super) fn around_cursor(styled: &str, (x, y): (usize, usize)) -> (String, String) {
     let row = text::plain(styled.lines().nth(y).unwrap_or_default());
     let (mut left, mut right, mut column) = (String::new(), String::new(), 0);
     for c in row.chars() {
@@ -239,78 +236,6 @@ impl Executor {
                 .note(format!("[cut to the last {wanted} lines, the most that one read gives]"));
         }
         Ok(self.show(&look, outcome))
-    }
-
-    pub(super) fn agent_in(&self, front: &Foreground) -> Option<&Receiver> {
-        // Our own agent is never in the pane's foreground group, so a peer is not taken for it.
-        front.commands.iter().find_map(|command| self.receivers().identify(command))
-    }
-
-    fn judge(
-        &self,
-        pane: Pane,
-        own: bool,
-        capture: Capture,
-        rows: usize,
-        processes: &Processes,
-    ) -> Look {
-        let Capture { styled, text } = capture;
-        // A dead pane's terminal may be another pane's by now.
-        let front = processes.foreground(pane.pid).filter(|_| !pane.dead).unwrap_or_default();
-        let input = if pane.dead { Input::Unknown } else { system::input_mode(&pane.tty) };
-        let Pane { cursor, cursor_visible, alternate, width, .. } = pane;
-        let screen = Screen { styled: &styled, cursor, cursor_visible, alternate, width, input };
-        let (left, _) = around_cursor(&styled, cursor);
-        let is_peer =
-            |command: &Vec<String>| command[0].rsplit('/').next() == Some(env!("CARGO_PKG_NAME"));
-        // Where processes can't be seen, as in a sandbox, tmux's word is all there is.
-        let by_name = [pane.command.clone()];
-        let shell = Shell::interactive(front.commands.first().map_or(&by_name, Vec::as_slice));
-        let (program, activity) = if pane.dead {
-            (Program::Dead, Activity::Unknown)
-        } else if let Some(shell) = shell {
-            // The shell's own `read` can ask a question.
-            let activity =
-                Some(screen::assess(&screen, None)).filter(|it| matches!(it, Activity::Asking(_)));
-            let waits = match input {
-                Input::Raw | Input::Unknown => !alternate,
-                _ => {
-                    shell == Shell::Dash
-                        && front.commands.len() == 1
-                        && !left.is_empty()
-                        && !left.trim_end().ends_with(':')
-                }
-            };
-            // A half-typed `ls file? ` is no question: the line editor is still at its prompt.
-            let activity = activity.filter(|_| {
-                !(waits && left.split_inclusive(' ').any(super::shell::ends_like_prompt))
-            });
-            (
-                Program::Shell { shell, at_prompt: waits && activity.is_none() },
-                activity.unwrap_or(Activity::Unknown),
-            )
-        } else if let Some(agent) = self.agent_in(&front) {
-            (Program::Agent(agent.name().into()), screen::assess(&screen, Some(agent)))
-        } else if input == Input::Raw && front.commands.iter().any(is_peer) {
-            (Program::Peer, peer_activity(&left, &text))
-        } else {
-            (Program::Other, screen::assess(&screen, None))
-        };
-        let rows = if alternate { 0 } else { rows.min(pane.history) };
-        Look { pane, own, text, rows, styled, front, input, program, activity }
-    }
-}
-
-fn peer_activity(left_of_cursor: &str, text: &str) -> Activity {
-    let line = text.lines().next_back().filter(|_| !left_of_cursor.is_empty()).unwrap_or_default();
-    match line.strip_prefix(FOLLOW_UP_PROMPT.trim_end()).map(str::trim) {
-        Some("") => Activity::Idle,
-        Some(draft) => Activity::Draft(draft.into()),
-        None if line.starts_with(CONFIRM_PROMPT.trim_end()) => {
-            let request = text.rsplit("\n\n").next().unwrap_or(line);
-            Activity::Asking(Question { kind: Asks::Permission, text: request.into() })
-        }
-        None => Activity::Working,
     }
 }
 

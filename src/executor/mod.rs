@@ -4,6 +4,7 @@ mod arrange;
 mod deliver;
 mod guard;
 mod input;
+mod judge;
 mod look;
 mod memory;
 mod message;
@@ -22,7 +23,8 @@ use futures_util::future::BoxFuture;
 
 pub use arrange::{Opening, valid_name};
 pub use input::Strokes;
-pub use look::{CONFIRM_PROMPT, FOLLOW_UP_PROMPT, Look};
+pub use judge::{CONFIRM_PROMPT, FOLLOW_UP_PROMPT};
+pub use look::Look;
 pub use memory::Memory;
 pub use message::{RECEIPT, has_header};
 pub use target::{Caller, Level, Panes, Scope};

@@ -22,7 +22,6 @@ use crate::{limits, text};
 const ECHO_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a prompt with no exit status, or something that may be a question, must stand.
 const STANDS: Duration = Duration::from_millis(700);
-const NO_PAGER: &str = "PAGER=cat GIT_PAGER=cat MANPAGER=cat SYSTEMD_PAGER=cat";
 const SHOWN_LINES: usize = 20;
 /// As `timeout` and an interrupted shell exit.
 const STILL_RUNNING: u8 = 124;
@@ -56,7 +55,7 @@ impl Executor {
         let rows =
             type_on_empty_line(&mut pane, &format!(" {} {script_word}", shell.source())).await?;
         let contained = shell.may_exit(command);
-        let source = format!("{NO_PAGER} {} {body_word}", shell.source());
+        let source = shell.source_unpaged(&body_word);
         let lines = [
             format!(
                 r"printf '\033[{rows}A\033[{}G\033[J%s  \033[2m%s\033[0m\n' {} '{}'",
@@ -201,7 +200,7 @@ fn shell_for(look: &Look, command: &str) -> Result<Shell> {
                 pane.command
             )
         }
-        Program::Shell { at_prompt: true, .. } if half_typed || is_zsh_continuation(&left) => {
+        Program::Shell { at_prompt: true, .. } if half_typed || continues(&left) => {
             Err(holds_draft(look))
         }
         Program::Shell { shell, at_prompt: true } => Ok(shell),
@@ -219,8 +218,9 @@ fn holds_draft(look: &Look) -> Error {
     ))
 }
 
-fn is_zsh_continuation(prompt: &str) -> bool {
-    let open = "quote dquote bquote heredoc heredocd pipe cmdand cmdor cmdsubst subsh cursh for while if then else case function array math";
+/// zsh names what is still open, and fish its `read`.
+fn continues(prompt: &str) -> bool {
+    let open = "quote dquote bquote heredoc heredocd pipe cmdand cmdor cmdsubst subsh cursh for while if then else case function array math read";
     let last = prompt.trim_end().strip_suffix('>').and_then(|words| words.rsplit(' ').next());
     last.is_some_and(|last| open.split(' ').any(|word| word == last))
 }
@@ -309,11 +309,8 @@ async fn until(
 
 /// Signs of a pager, an editor, a REPL or a question in the program's own words.
 fn waits_for_input(look: &Look) -> bool {
-    let pager = |command: &Vec<String>| {
-        matches!(command[0].rsplit('/').next(), Some("less" | "more" | "most"))
-    };
     look.pane.alternate
-        || look.front.commands.iter().any(pager)
+        || look.front.runs(&["less", "more", "most"])
         || look.activity == Activity::Idle
         || look.around_cursor().0.trim_end().ends_with([':', '?'])
 }

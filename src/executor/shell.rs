@@ -15,8 +15,7 @@ pub enum Shell {
 impl Shell {
     /// The shell that this command line starts, unless it runs a script.
     pub fn interactive(command_line: &[String]) -> Option<Self> {
-        let (program, arguments) = command_line.split_first()?;
-        let shell = match program.rsplit('/').next()?.trim_start_matches('-') {
+        let shell = match crate::system::program_name(command_line) {
             "bash" | "ksh" | "mksh" | "oksh" | "yash" => Self::Bourne,
             "sh" | "dash" | "ash" => Self::Dash,
             "zsh" => Self::Zsh,
@@ -24,7 +23,7 @@ impl Shell {
             "csh" | "tcsh" | "nu" | "elvish" | "xonsh" | "pwsh" | "ion" | "osh" => Self::Other,
             _ => return None,
         };
-        let mut arguments = arguments.iter().map(String::as_str);
+        let mut arguments = command_line.iter().skip(1).map(String::as_str);
         while let Some(argument) = arguments.next() {
             match argument {
                 "--rcfile" | "--init-file" | "--init-command" | "--config" | "-o" | "+o" | "-O"
@@ -55,6 +54,19 @@ impl Shell {
             Self::Fish => "source",
             Self::Dash => "command .",
             _ => ".",
+        }
+    }
+
+    /// Sources a file with no pagers, and leaves the variables as they were, also on Ctrl-C.
+    pub fn source_unpaged(self, file: &str) -> String {
+        const PAGERS: [&str; 4] = ["PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER"];
+        let (names, set) = (PAGERS.join(" "), PAGERS.map(|name| format!("{name}=cat")).join(" "));
+        match self {
+            // zsh doesn't export what is assigned before a builtin.
+            Self::Zsh => format!(
+                r#"{{ _kimi_tmux=$(typeset -p {names} 2>/dev/null); export {set}; . {file} }} always {{ unset {names}; eval "$_kimi_tmux"; unset _kimi_tmux }}"#
+            ),
+            _ => format!("{set} {} {file}", self.source()),
         }
     }
 

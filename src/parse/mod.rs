@@ -36,20 +36,7 @@ pub struct Parsed {
 
 /// Finds the calls in a reply. `effect_of` gives `None` for a name that is no tool.
 pub fn parse(reply: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
-    let reply = without_colour(reply.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
+    let reply =
+        crate::text::without_colour(reply.trim_start_matches('\u{feff}')).replace("\r\n", "\n");
     scan::scan(&reply, effect_of)
-}
-
-/// Drops `ESC [ … m` and its kin. Any other control character may be part of an argument.
-fn without_colour(reply: &str) -> String {
-    let mut pieces = reply.split("\x1b[");
-    let mut kept = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':' | '?'));
-        match rest.strip_prefix(|c: char| c.is_ascii_alphabetic()) {
-            Some(rest) => kept.push_str(rest),
-            None => kept.extend(["\x1b[", piece]),
-        }
-    }
-    kept
 }

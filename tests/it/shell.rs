@@ -136,7 +136,9 @@ fn ctrl_c_ends_a_run() {
         let agent =
             rig.agent([calls([format!("read('{pane}')"), format!("run('{pane}', 'sleep 999')")])]);
         let child = rig.binary(&["--json", "--agent-cmd", &agent.command(), "go"]).spawn().unwrap();
-        until("the command", || rig.format(&pane, "#{pane_current_command}") == "sleep");
+        until("the command", || {
+            rig.call(&[&format!("read('{pane}')")])[0].text.ends_with("[foreground: sleep]")
+        });
         rig.tmux(&["send-keys", "-t", &pane, "C-c"]);
         let result = crate::rig::Run::end_of(child).results().remove(1);
         assert!(
@@ -169,6 +171,18 @@ fn run_returns_when_the_command_asks_or_pages() {
     results[3].gave("wait for input");
     results[4].gave("exit status 0");
     results[5].gave("Your name:").gave("still running");
+}
+
+#[test]
+fn a_repl_that_run_started_is_no_shell_prompt() {
+    let rig = Rig::new();
+    for shell in SHELLS {
+        let pane = rig.shell("", shell);
+        run(&rig, &pane, &format!("{} -q", program("python").display()))
+            .gave("wait for input")
+            .gave("[foreground: python");
+        run(&rig, &pane, "ls").failed("not at a shell prompt");
+    }
 }
 
 #[test]
