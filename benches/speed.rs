@@ -1,0 +1,256 @@
+//! What kimi-tmux adds to a run, as a ratio to the least that the same work can cost.
+//!
+//! The floor is the agent's own time, plus one bare tmux process for each step that must wait for
+//! the one before. Ours and the floor are measured in turn, and medians are compared.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout)]
+#![allow(dead_code, reason = "the tests' rig has more than this needs")]
+
+#[path = "../tests/it/model.rs"]
+mod model;
+#[path = "../tests/it/rig.rs"]
+mod rig;
+
+use std::fs;
+use std::process::Command;
+use std::time::Instant;
+
+use model::{Model, program};
+use rig::{BINARY, Rig, Run, calls};
+use serde_json::json;
+
+/// Runs a command, and prints the peak memory of that process alone, and its and its children's CPU time.
+const MEASURE: &str = r#"
+import os, subprocess, sys, time
+child, peak = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+    peak = max([peak] + [int(l.split()[1]) for l in open(f"/proc/{child.pid}/status") if l.startswith("VmHWM")])
+    time.sleep(0.001)
+print(peak / 1024, ended[2].ru_utime + ended[2].ru_stime)
+"#;
+
+fn seconds(command: &mut Command) -> f64 {
+    let started = Instant::now();
+    Run::of(command).exits(0);
+    started.elapsed().as_secs_f64()
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// An agent that costs one `sh` and one `cat` a turn. It gives the reply `times` times, then answers.
+struct Instantly<'a>(&'a Rig, String);
+
+impl<'a> Instantly<'a> {
+    fn new(rig: &'a Rig, reply: &str, times: usize) -> Self {
+        rig.write("reply", reply);
+        let script = format!(
+            "read n <turn; echo $((n + 1)) >turn; if [ $n -lt {times} ]; then cat >prompt; exec cat reply; fi; cat >prompt; echo done"
+        );
+        Self(rig, format!("sh {}", rig.write("agent", &script).display()))
+    }
+
+    fn ours(&self, launcher: &[&str]) -> Command {
+        self.0.write("turn", "0\n");
+        let words = [launcher, &[BINARY, "--rounds=99", "--agent-cmd", &self.1, "go"]].concat();
+        let mut command = self.0.command(words[0]);
+        command.args(&words[1..]);
+        command
+    }
+
+    fn alone(&self, turns: usize) -> f64 {
+        self.0.write("turn", "0\n");
+        (0..turns).map(|_| seconds(self.0.command("sh").arg("agent"))).sum()
+    }
+
+    /// Peak megabytes, and seconds of CPU.
+    fn usage(&self) -> (f64, f64) {
+        let printed =
+            Run::of(&mut self.ours(&[program("python").to_str().unwrap(), "-c", MEASURE]))
+                .exits(0)
+                .stdout;
+        let (megabytes, cpu) = printed.trim().split_once(' ').unwrap();
+        (megabytes.parse().unwrap(), cpu.parse().unwrap())
+    }
+}
+
+fn against_floor(name: &str, rig: &Rig, reply: &str, steps: usize, target: f64) {
+    let turns = if reply.is_empty() { 1 } else { 2 };
+    let agent = Instantly::new(rig, reply, turns - 1);
+    let bare_tmux =
+        || seconds(rig.command("tmux").arg("-S").arg(&rig.socket).args(["list-panes", "-a"]));
+    let pairs = (0..31).map(|_| {
+        (
+            agent.alone(turns) + (0..steps).map(|_| bare_tmux()).sum::<f64>(),
+            seconds(&mut agent.ours(&[])),
+        )
+    });
+    let (floor, ours): (Vec<_>, Vec<_>) = pairs.unzip();
+    report(name, median(ours), median(floor), target);
+    assert!(!fs::read_to_string(rig.home.join("prompt")).unwrap().contains(" failed>"));
+}
+
+fn report(name: &str, ours: f64, floor: f64, target: f64) {
+    println!(
+        "{name:<32} {:>8.1} ms {:>5.2} times the floor (target {target})",
+        ours * 1e3,
+        ours / floor
+    );
+}
+
+fn with_panes(count: usize) -> Rig {
+    let rig = Rig::new();
+    for n in 0..count {
+        rig.pane(&format!("p{n}"), &format!("echo screen {n}; exec sleep 9999"));
+    }
+    rig.await_text(&format!("%{count}"), "screen");
+    rig
+}
+
+fn real_kimi() {
+    let mut rig = Rig::new();
+    rig.env.insert("KIMI_PATH".into(), program("kimi-1.51.0").display().to_string());
+    let pairs = (0..5).map(|_| {
+        let list = json!({"text": calls(["list()"])});
+        let model =
+            Model::start(json!([{"text": "done"}, list, list, list, list, {"text": "done"}]));
+        let env = model.configure("kimi-cli", &rig.home);
+        let started = Instant::now();
+        Run::fed(
+            rig.command(program("kimi-1.51.0")).envs(&env).args([
+                "--print",
+                "--output-format",
+                "stream-json",
+            ]),
+            b"hello",
+        )
+        .exits(0);
+        let pair = (started.elapsed().as_secs_f64(), seconds(rig.binary(&["go"]).envs(&env)));
+        assert_eq!(model.requests().len(), 6);
+        pair
+    });
+    let (floor, ours): (Vec<_>, Vec<_>) = pairs.unzip();
+    report("five rounds of kimi-cli 1.51", median(ours), median(floor), 1.5);
+}
+
+/// Time and memory at ten times the size, as a ratio to those at the usual size.
+fn growth(name: &str, usual: usize, work: impl Fn(usize) -> (Rig, String, usize)) {
+    let [small, large] = [usual, 10 * usual].map(|size| {
+        let (rig, reply, rounds) = work(size);
+        let agent = Instantly::new(&rig, &reply, rounds);
+        (median((0..5).map(|_| seconds(&mut agent.ours(&[]))).collect()), agent.usage().0)
+    });
+    let (time, memory) = (large.0 / small.0, large.1 / small.1);
+    println!(
+        "{name:<32} {:>8.1} ms {time:>5.1} times the time, {:.0} MB, {memory:.1} times the memory",
+        large.0 * 1e3,
+        large.1
+    );
+}
+
+/// How soon input past a limit is refused, with 256 MB of address space.
+fn refusal(name: &str, before: &str, agent: &str, expected: &str) {
+    let rig = Rig::new();
+    let _pane = rig.recorder("rec");
+    let line = format!(
+        "ulimit -v 262144; {before} {BINARY} -r1 --agent-cmd {} go",
+        shell_words::quote(agent)
+    );
+    let started = Instant::now();
+    Run::of(rig.command("sh").args(["-c", &line])).says(expected);
+    println!("{name:<32} {:>8.1} ms", started.elapsed().as_secs_f64() * 1e3);
+}
+
+fn waiting() {
+    let rig = Rig::new();
+    let server_cpu = || {
+        let stat =
+            fs::read_to_string(format!("/proc/{}/schedstat", rig.format("%0", "#{pid}"))).unwrap();
+        stat.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
+    };
+    let cpu_over = |seconds: u32| {
+        let before = server_cpu();
+        Instantly::new(&rig, &calls([format!("wait('%0', ['never'], timeout={seconds})")]), 1)
+            .usage()
+            .1
+            + server_cpu()
+            - before
+    };
+    println!(
+        "a wait, with its tmux processes   {:.2}% of a core (target 2)",
+        (cpu_over(22) - cpu_over(2)) / 20.0 * 100.0
+    );
+    let delays = (0..10).map(|n| {
+        let pane = rig.pane("", "exec cat");
+        let child = rig.binary(&["tool", "wait", &pane, "now"]).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(1500 + 23 * n));
+        rig.enter(&pane, "now");
+        let started = Instant::now();
+        Run::end_of(child).exits(0);
+        started.elapsed().as_secs_f64() * 1e3
+    });
+    println!("a wait notices within             {:.0} ms (target 250)", delays.fold(0.0, f64::max));
+}
+
+fn main() {
+    let rig = Rig::new();
+    let _pane = rig.recorder("rec");
+    let steps = calls(["read('rec')", "type('rec', 'x')", "read('rec')", "keys('rec', 'Tab')"]);
+    let reads = |count: usize| calls((0..count).map(|n| format!("read('p{n}')")));
+    against_floor("an answer with no calls", &rig, "", 1, 2.0);
+    against_floor("read, type, read, keys", &rig, &steps, 4, 2.0);
+    against_floor("100 panes read in one reply", &with_panes(100), &reads(100), 2, 3.0);
+    real_kimi();
+    // These read /proc.
+    if cfg!(not(target_os = "linux")) {
+        return;
+    }
+    println!(
+        "peak memory of a plain run        {:.1} MB (target 10)",
+        Instantly::new(&rig, &steps, 1).usage().0
+    );
+    waiting();
+
+    println!("\nAt ten times the size:");
+    growth("1,000 panes listed and searched", 100, |size| {
+        (with_panes(size), calls(["list()", "search('screen 7')"]), 1)
+    });
+    growth("50 rounds", 5, |size| (with_panes(1), reads(1), size));
+    growth("a 5,000-line read", 500, |size| {
+        let rig = Rig::new();
+        rig.tmux(&["set", "-g", "history-limit", "9000"]);
+        rig.showing(
+            "log",
+            &(0..size).map(|n| format!("line {n} of a long log")).collect::<Vec<_>>().join("\n"),
+        );
+        (rig, calls([format!("read('log', {size})")]), 1)
+    });
+    growth("an 8 MiB reply", 800, |size| {
+        (Rig::new(), "Some *words*, and `code` too.\n\n".repeat(33 * size) + &calls(["list()"]), 1)
+    });
+
+    println!("\nRefusals:");
+    let reply = |lines: &str| format!("sh -c 'cat >/dev/null; echo \"~~~tool\"; {lines}'");
+    refusal("endless piped input", "yes |", "cat", "8 MiB");
+    refusal("an endless reply", "", "yes", "8 MiB");
+    refusal(
+        "2 MiB in one write",
+        "",
+        &reply(r#"printf "tmux_type(\"rec\", \"%02000000d\")" 0"#),
+        "1 MiB",
+    );
+    refusal("100,000 calls", "", &reply(r#"yes "tmux_list()" | head -n 100000"#), "256");
+    refusal(
+        "nesting a million deep",
+        "",
+        &reply(r#"printf "tmux_list(%01000000d" 0 | tr 0 ["#),
+        "32",
+    );
+    refusal(
+        "a wait of two hours",
+        "",
+        &reply(r#"echo "tmux_wait(\"rec\", timeout=7200)""#),
+        "3600",
+    );
+}
