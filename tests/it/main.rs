@@ -9,9 +9,12 @@
 mod agents;
 mod arrange;
 mod control;
+mod doors;
 mod faults;
 mod guard;
 mod interface;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod messages;
 mod model;
 mod panes;
@@ -19,4 +22,6 @@ mod receivers;
 mod rig;
 mod run;
 mod saved;
+#[cfg(feature = "mcp")]
+mod setup;
 mod shell;

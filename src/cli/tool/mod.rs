@@ -15,13 +15,13 @@ use super::args::{Choices, ToolArgs};
 use super::session::Person;
 use super::settings::{Settings, stacked};
 use super::signals::Signals;
-use super::{Exit, explain, notify, piped, print};
+use super::{Exit, notify, piped, print};
 use crate::call::Written;
 use crate::event::{Event, Reason, Stop};
 use crate::executor::{Executor, Listening};
 use crate::limits;
 use crate::report::json_line;
-use crate::tools::{Answer, Entry, Toolbox};
+use crate::tools::{Answer, Toolbox};
 use words::Words;
 
 const BRIDGE_USAGE: &str = indoc::indoc! {"
@@ -31,45 +31,61 @@ const BRIDGE_USAGE: &str = indoc::indoc! {"
 };
 
 pub async fn main(args: ToolArgs, signals: &mut Signals) -> Exit {
+    // A guess, for a mistake that comes before the words are understood.
+    let mut json =
+        args.json || args.words.iter().take_while(|it| *it != "--").any(|it| it == "--json");
+    let response = signals.or(respond(args, &mut json)).await.flatten();
+    if json {
+        let answered = |(text, _): &(String, u8)| Stop {
+            answer: Some(text.clone()),
+            ..Stop::new(Reason::Answered)
+        };
+        print(&json_line(&Event::Stop(response.as_ref().map_or_else(Stop::clone, answered))))?;
+    }
+    let (text, exit) = response?;
+    print(if json { "" } else { &text }).map(|_| exit)
+}
+
+/// Returns what to print, and the exit status.
+async fn respond(args: ToolArgs, json: &mut bool) -> Result<(String, u8), Stop> {
     let toolbox = Settings::load(args.choices.clone())?.toolbox()?;
     let Some((name, words)) = args.words.split_first() else {
-        let line =
-            |entry: &Entry| format!("- {}: {}\n", words::usage(entry), entry.signature.summary);
-        let tools: String = toolbox.granted.iter().map(line).collect();
-        return print(&if args.instruction {
-            include_str!("../../../prompts/shell.md").replace("{tools}\n", &tools)
-        } else {
-            tools
-        });
+        return Ok((if args.instruction { instruction(&toolbox) } else { list(&toolbox) }, 0));
     };
     let entry = toolbox.find(name).ok_or_else(|| Stop::usage(toolbox.no_such(name)))?;
     let Words { mut written, options, from_stdin } = Words::split(name, words, &entry.signature)?;
     let later = match ToolArgs::try_parse_from([String::new()].into_iter().chain(options)) {
         Ok(later) => later,
-        Err(error) if error.use_stderr() => return Ok(explain(&error)),
-        Err(_) => return print(&words::help(entry)),
-    };
-    let json = args.json || later.json;
-    let called = signals.or(async {
-        let settings = Settings::load(stacked(&[later.choices, args.choices]))?;
-        if let Some(name) = from_stdin {
-            let text =
-                piped::read(limits::WRITE_BYTES + 1, &|text| notify(&Event::Notice { text }))
-                    .await?;
-            written.named.push((name, text.strip_suffix('\n').unwrap_or(&text).into()));
+        Err(error) if error.use_stderr() => {
+            return Err(Stop::usage(error.to_string().trim_start_matches("error: ").trim_end()));
         }
-        call(&settings, written, json).await
-    });
-    let called = called.await.flatten();
-    if json {
-        let stop = called.as_ref().map(|(answer, _)| Stop {
-            answer: Some(answer.text.clone()),
-            ..Stop::new(Reason::Answered)
-        });
-        print(&json_line(&Event::Stop(stop.unwrap_or_else(Stop::clone))))?;
+        Err(_) => return Ok((words::help(entry), 0)),
+    };
+    *json = args.json || later.json;
+    let settings = Settings::load(stacked(&[later.choices, args.choices]))?;
+    if let Some(name) = from_stdin {
+        let text =
+            piped::read(limits::WRITE_BYTES + 1, &|text| notify(&Event::Notice { text })).await?;
+        written.named.push((name, text.strip_suffix('\n').unwrap_or(&text).into()));
     }
-    let (answer, exit) = called?;
-    print(if json { "" } else { &answer.text }).map(|_| exit)
+    call(&settings, written, *json).await.map(|(answer, exit)| (answer.text, exit))
+}
+
+fn list(toolbox: &Toolbox) -> String {
+    let line = |entry| format!("- {}: {}\n", words::usage(entry), entry.signature.summary);
+    toolbox.granted.iter().map(line).collect()
+}
+
+/// Less the lines that teach a tool which is withheld.
+fn instruction(toolbox: &Toolbox) -> String {
+    let allowed = |line: &&str| {
+        !toolbox
+            .withheld
+            .iter()
+            .any(|entry| line.contains(&format!("tool {} ", entry.short_name())))
+    };
+    let lines = include_str!("../../../prompts/shell.md").split_inclusive('\n');
+    lines.filter(allowed).collect::<String>().replace("{tools}\n", &list(toolbox))
 }
 
 pub async fn bridge(words: &[OsString]) -> Exit {

@@ -1,0 +1,258 @@
+//! The tools from a shell: `kimi-tmux tool`, and the same under the name `tmux-bridge`.
+
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::rig::{BASH, BINARY, Rig, Run, files_in, is_alive, until};
+
+/// A line that masking must cut down to its name.
+pub const SECRET: &str = "DB_PASSWORD=hunter2hunter2";
+
+fn tool(rig: &Rig, words: &[&str]) -> Run {
+    Run::of(rig.binary(&["tool"]).args(words))
+}
+
+#[track_caller]
+fn prints(rig: &Rig, words: &[&str]) -> String {
+    tool(rig, words).exits(0).stdout
+}
+
+#[test]
+fn arguments_go_by_position_or_as_flags() {
+    let rig = Rig::new();
+    rig.showing("log", "one\ntwo\nthree");
+    for words in [
+        &["read", "log", "2"][..],
+        &["read", "log", "--lines", "2"],
+        &["read", "--lines=2", "log"],
+        &["tmux_read", "--lines", "2", "--target", "log"],
+    ] {
+        assert_eq!(prints(&rig, words), "two\nthree\n[foreground: sleep]\n", "{words:?}");
+    }
+}
+
+#[test]
+fn a_mistake_is_named() {
+    let rig = Rig::new();
+    tool(&rig, &["raed", "%0"]).exits(2).says("read?");
+    tool(&rig, &["read", "%0", "--line", "2"]).exits(2).says("no flag --line");
+    tool(&rig, &["read", "%0", "--lines"]).exits(2).says("needs a value");
+    tool(&rig, &["read", "%0", "many"]).exits(1).says("lines");
+    tool(&rig, &["read"]).exits(1).says("target");
+    assert_eq!(tool(&rig, &["read", "nowhere"]).exits(1).says("nowhere").stdout, "");
+}
+
+#[test]
+fn json_has_the_call_its_result_and_a_stop() {
+    let rig = Rig::new();
+    let pane = rig.showing("log", "hello");
+    let events = tool(&rig, &["resolve", "log", "--json"]).exits(0).events();
+    let kinds: Vec<_> = events.iter().map(|event| &event["event"]).collect();
+    assert_eq!(kinds, ["call", "result", "stop"]);
+    assert_eq!(events[0]["args"], json!({"label": "log"}));
+    assert!(events[2]["answer"].as_str().unwrap().contains(&pane));
+    let failed = tool(&rig, &["--json", "type", "log", "blind"]).exits(1);
+    failed.results()[0].failed("needs a new read");
+    for words in [
+        &["--json", "raed"][..],
+        &["read", "log", "--line", "2", "--json"],
+        &["read", "log", "--json", "--pane"],
+    ] {
+        assert_eq!(tool(&rig, words).exits(2).events()[0]["event"], "stop", "{words:?}");
+    }
+}
+
+#[test]
+fn help_and_the_instruction_need_no_server_and_show_what_is_allowed() {
+    let rig = Rig::without_server();
+    assert!(prints(&rig, &[]).contains("- keys TARGET KEYS..."));
+    let help = prints(&rig, &["read", "--help"]);
+    assert!(help.contains("Usage: kimi-tmux tool read TARGET") && help.contains("--new-only"));
+    let instruction = prints(&rig, &["--instruction"]);
+    assert!(instruction.contains("tool message TARGET") && instruction.contains("- run "));
+    assert!(instruction.len() < 3000 && !instruction.contains("{tools}"), "{instruction}");
+    let limited = prints(&rig, &["--instruction", "--read-only"]);
+    assert!(limited.contains("- read ") && !limited.contains("- run "), "{limited}");
+    assert!(!limited.contains("tool message"), "{limited}");
+}
+
+#[test]
+fn text_may_start_with_a_dash_or_come_from_stdin() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    for (words, stdin) in [
+        (&["-n "][..], ""),
+        (&["--force"], ""),
+        (&["--", "--json"], ""),
+        (&["--text", "-h"], ""),
+        (&["-"], " größer $HOME\n"),
+        (&[], " last"),
+    ] {
+        prints(&rig, &["read", "rec"]);
+        Run::fed(rig.binary(&["tool", "type", "rec"]).args(words), stdin.as_bytes()).exits(0);
+    }
+    prints(&rig, &["read", "rec"]);
+    Run::fed(&mut rig.binary(&["tool", "type", "rec"]), &vec![b'a'; 2 << 20])
+        .exits(2)
+        .says("1 MiB");
+    assert_eq!(pane.text(), "-n --force--json-h größer $HOME last");
+}
+
+#[test]
+fn run_passes_the_exit_status_on() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    prints(&rig, &["read", "sh"]);
+    let run = tool(&rig, &["run", "sh", "echo out; sh -c 'exit 7'"]).exits(7);
+    assert!(run.stdout.starts_with("out\n"), "{run:?}");
+    assert!(prints(&rig, &["run", "echo $((6 * 7))"]).starts_with("42\n"));
+    // Or `tool run make && deploy` would go on before make has ended.
+    tool(&rig, &["run", "sh", "sleep 999", "--timeout", "0.2"]).exits(124);
+}
+
+#[test]
+fn a_read_allows_its_caller_one_write() {
+    let rig = Rig::new();
+    let (pane, other) = (rig.recorder("rec"), rig.showing("other", "here"));
+    let from = |caller: &str, words: &[&str]| {
+        Run::of(rig.binary(&["tool"]).args(words).envs(rig.inside(caller)))
+    };
+    from("%0", &["read", "rec"]).exits(0);
+    from(&other, &["type", "rec", "another pane"]).exits(1).says("needs a new read");
+    tool(&rig, &["type", "rec", "outside"]).exits(1).says("needs a new read");
+    from("%0", &["type", "rec", "once"]).exits(0);
+    from("%0", &["type", "rec", "twice"]).exits(1).says("needs a new read");
+    from(&pane.id, &["read", "rec"]).exits(0);
+    from(&pane.id, &["type", "rec", "itself"]).exits(1).says("never written to");
+    assert_eq!(pane.text(), "once");
+
+    let marks = files_in(Path::new(&rig.env["TMPDIR"]));
+    assert!(!marks.is_empty());
+    for path in marks.iter().flat_map(|file| file.ancestors().take(2)) {
+        assert_eq!(path.metadata().unwrap().mode() & 0o077, 0, "{path:?}");
+    }
+}
+
+#[test]
+fn marks_hold_for_neither_another_server_nor_a_restarted_one() {
+    let (rig, second) = (Rig::new(), Rig::new());
+    let opened = |rig: &Rig| rig.format("mine", "#{pane_id}");
+    prints(&rig, &["new", "session", "--name", "mine", "--command", "cat"]);
+    let id = opened(&rig);
+    second.tmux(&["new-session", "-d", "-s", "mine", "cat"]);
+    assert_eq!(opened(&second), id);
+    let knows_nothing = |socket: &Path| {
+        let socket = socket.to_str().unwrap();
+        tool(&rig, &["-S", socket, "type", &id, "x"]).exits(1).says("needs a new read");
+        tool(&rig, &["-S", socket, "kill", &id]).exits(1).says("teardown");
+    };
+    knows_nothing(&second.socket);
+
+    let server = rig.format("%0", "#{pid}");
+    rig.tmux(&["kill-server"]);
+    until("the server's end", || !is_alive(&server));
+    rig.tmux(&["-f", "/dev/null", "new", "-d", "cat", ";", "new", "-d", "-s", "mine", "cat"]);
+    assert_eq!(opened(&rig), id);
+    knows_nothing(&rig.socket);
+}
+
+#[test]
+fn a_caller_can_kill_what_it_opened_in_an_earlier_call() {
+    let rig = Rig::new();
+    prints(&rig, &["new", "session", "--name", "mine"]);
+    Run::of(rig.binary(&["tool", "kill", "mine"]).envs(rig.inside("%0"))).exits(1).says("teardown");
+    tool(&rig, &["kill", "%0"]).exits(1).says("teardown");
+    prints(&rig, &["kill", "mine"]);
+    assert_eq!(rig.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]), "%0");
+}
+
+#[test]
+fn limits_and_masking_apply() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    rig.showing("env", SECRET);
+    let masked = prints(&rig, &["read", "env"]);
+    assert!(masked.contains("DB_PASSWORD") && !masked.contains("hunter2"), "{masked}");
+    assert!(prints(&rig, &["read", "env", "--no-redact"]).contains(SECRET));
+    assert!(!prints(&rig, &["list", "--pane", "env"]).contains("rec"));
+    prints(&rig, &["read", "rec"]);
+    tool(&rig, &["--pane", "env", "type", "rec", "x"]).exits(1);
+    tool(&rig, &["--read-only", "type", "rec", "x"]).exits(1).says("not allowed");
+    tool(&rig, &["type", "rec", "x", "--exclude-tools", "type"]).exits(1).says("not allowed");
+    tool(&rig, &["--confirm", "type", "rec", "x"]).exits(1).says("terminal");
+    rig.write(".config/kimi-tmux/config.toml", "read_only = true");
+    tool(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
+    bridge(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
+    assert!(!bridge(&rig, &["read", "env"]).exits(0).stdout.contains("hunter2"));
+    assert_eq!(pane.text(), "");
+}
+
+/// Called from the pane `%0`.
+fn bridge(rig: &Rig, words: &[&str]) -> Run {
+    let link = rig.home.join("tmux-bridge");
+    if !link.exists() {
+        symlink(BINARY, &link).unwrap();
+    }
+    Run::of(rig.command(link).args(words).envs(rig.inside("%0")))
+}
+
+#[test]
+fn bridge_prints_bare_answers() {
+    let rig = Rig::new();
+    let pane = rig.showing("log", "one\ntwo\nthree");
+    let prints = |words: &[&str]| bridge(&rig, words).exits(0).stdout;
+    assert_eq!(prints(&["id"]), "%0\n");
+    assert_eq!(prints(&["resolve", "log"]), format!("{pane}\n"));
+    assert_eq!(prints(&["read", "log"]), "one\ntwo\nthree\n");
+    assert_eq!(prints(&["read", &pane, "1"]), "three\n");
+    let list = prints(&["list"]);
+    let rows: Vec<Vec<_>> = list.lines().map(|row| row.split_whitespace().collect()).collect();
+    assert_eq!(rows[0], ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL", "CWD"]);
+    assert_eq!(rows[2], [&pane, "main:1.0", "160x40", "sleep", "log", rig.home.to_str().unwrap()]);
+    assert!(prints(&["doctor"]).contains(rig.socket.to_str().unwrap()));
+    assert!(prints(&["version"]).starts_with("tmux-bridge "));
+    assert!(prints(&[]).starts_with("usage:"));
+}
+
+#[test]
+fn bridge_writes_in_silence() {
+    let rig = Rig::new();
+    let pane = rig.recorder("");
+    let echo = rig.pane("echo", "exec cat");
+    until("cat", || rig.format(&echo, "#{pane_current_command}") == "cat");
+    for words in [
+        &["name", &pane.id, "rec"][..],
+        &["type", "rec", "-n", "two", "words"],
+        &["keys", "rec", "Tab", "Enter"],
+        &["message", "echo", "first"],
+        &["msg", "echo", "second"],
+    ] {
+        bridge(&rig, &["read", words[1]]).exits(0);
+        let run = bridge(&rig, words).exits(0);
+        assert_eq!((&*run.stdout, &*run.stderr), ("", ""), "{words:?}");
+    }
+    assert_eq!(pane.text(), "-n two words\t\r");
+    let screen = rig.screen(&echo);
+    assert!(screen.contains("] first") && screen.contains("] second"), "{screen}");
+}
+
+#[test]
+fn bridge_errors_go_to_stderr_with_exit_1() {
+    let rig = Rig::new();
+    let pane = rig.recorder("rec");
+    for words in [
+        &["type", "rec", "blind"][..],
+        &["type", "rec"],
+        &["keys", "rec", "Entre"],
+        &["read"],
+        &["read", "rec", "many"],
+        &["resolve", "nobody"],
+        &["launch"],
+    ] {
+        let run = bridge(&rig, words).exits(1);
+        assert!(run.stdout.is_empty() && run.stderr.starts_with("error: "), "{words:?}: {run:?}");
+    }
+    assert_eq!(pane.text(), "");
+}
