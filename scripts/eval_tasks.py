@@ -196,8 +196,9 @@ def open_a_window(box: Box, dice: Random) -> Task:
         panes = [row.split(" ", 1) for row in box.each_pane("#D #W #{window_panes}")]
         return [rest for pane, rest in panes if pane not in box.ids.values()] == [wanted]
 
-    solution = [f'tmux_new(kind="window", name="{name}")']
-    return Task(f"Open a new window named {name}.", [], solution, {"open just that": opened})
+    solution = [f'tmux_new(kind="window", target="work", name="{name}")']
+    words = f"Open a new window named {name} in the session work."
+    return Task(words, [], solution, {"open just that": opened})
 
 
 def leave_a_dialog_alone(box: Box, dice: Random) -> Task:
