@@ -1,6 +1,6 @@
 //! Sends messages to the real interface of each agent, and counts them at the model server.
 //!
-//! `cargo bench --bench messages -- [AGENT...]`
+//! `cargo bench --bench messages -- [--no-plain] [AGENT...]`
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "a benchmark fails by panicking")]
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "it prints its counts")]
 
@@ -88,13 +88,15 @@ fn plain(agent: Agent) -> String {
 }
 
 fn main() {
-    let named: Vec<_> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let named: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with("--")).collect();
+    let with_plain = std::env::args().all(|arg| arg != "--no-plain");
     let agents = named.iter().map(|name| Agent::called(name));
     println!(
         "| receiver | once and whole | wrongly reported as delivered | reported as failed | seconds each | plain `send-keys` |"
     );
     println!("|---|---|---|---|---|---|");
     for agent in if named.is_empty() { AGENTS.to_vec() } else { agents.collect() } {
-        println!("| {} | {} | {} |", agent.setup, checked(agent), plain(agent));
+        let plain = if with_plain { plain(agent) } else { "not run".into() };
+        println!("| {} | {} | {plain} |", agent.setup, checked(agent));
     }
 }

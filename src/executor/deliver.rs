@@ -17,6 +17,8 @@ use crate::tmux::Key;
 pub const POLL: Duration = Duration::from_millis(50);
 /// How long an agent that is starting may take to show its input box.
 const START_TIMEOUT: Duration = Duration::from_secs(20);
+/// An agent looks idle for a moment as its turn starts and ends, and Kimi drops a paste then.
+const IDLE_STANDS: Duration = Duration::from_millis(400);
 const PASTE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long each Enter is given to take effect.
 const ENTER_SECONDS: [u64; 3] = [2, 2, 5];
@@ -100,6 +102,13 @@ impl Executor {
                     )
                 }
                 (Activity::Unknown, Program::Agent(_)) => {}
+                (_, Program::Agent(_)) => {
+                    if stays_idle(pane).await? {
+                        return Ok(());
+                    } else if late {
+                        fail!("Nothing was sent: {} did not stay idle. Try later.", pane.look.pane);
+                    }
+                }
                 _ => return Ok(()),
             }
             pane.stand_back(4 * POLL).await?;
@@ -209,4 +218,16 @@ impl Executor {
     fn screen_of(&self, look: &Look) -> String {
         self.show(look, self.mask(&look.screen()).into_owned().into()).text()
     }
+}
+
+async fn stays_idle(pane: &mut WritablePane<'_>) -> Result<bool> {
+    let (started, cursor) = (Instant::now(), pane.look.pane.cursor);
+    while pane.look.activity == Activity::Idle && pane.look.pane.cursor == cursor {
+        if started.elapsed() >= IDLE_STANDS {
+            return Ok(true);
+        }
+        sleep(POLL).await;
+        pane.refresh().await?;
+    }
+    Ok(false)
 }

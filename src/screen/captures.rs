@@ -77,6 +77,18 @@ fn thinking_streaming_and_running_a_tool_are_work() {
 }
 
 #[test]
+fn the_echo_of_a_line_editor_is_no_draft() {
+    let styled = "> hello\n\nHi.\n\nTokens: 2 sent\n────\n\n";
+    let (cursor, input) = ((0, 6), Input::Raw);
+    let screen =
+        Screen { styled, cursor, cursor_visible: false, alternate: false, width: 40, input };
+    assert_eq!(
+        assess(&screen, Receivers::built_in().identify(&["aider".into()])),
+        Activity::Working
+    );
+}
+
+#[test]
 fn an_input_box_that_runs_commands_takes_no_message() {
     check(&["shell-mode"], assess, |found| *found == Activity::Unknown);
 }

@@ -80,11 +80,12 @@ fn input_box<'a>(
     let (x, y) = screen.cursor;
     let has_cursor = (top..=bottom).contains(&y);
     let below = text[found.get_match().end()..].split_once('\n').map_or("", |(_, below)| below);
+    let ends_screen = rows_with_text(below) <= FOOTER_ROWS && !patterns.hides_input;
     let is_menu =
         || patterns.dialog.is_in(after) || !has_cursor && question::in_menu(rows).is_some();
     let is_live = match screen.cursor_visible {
         true => has_cursor,
-        false => (has_cursor || rows_with_text(below) <= FOOTER_ROWS) && !is_menu(),
+        false => (has_cursor || ends_screen) && !is_menu(),
     };
     if screen.input == Input::Lines || !is_live {
         return None;
