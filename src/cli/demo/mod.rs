@@ -84,7 +84,7 @@ async fn watch(tmux: &Tmux, folder: &Path) -> Exit {
     words.extend(std::env::args_os().skip(1).chain(["--inside".into(), folder.into()]));
     let here = std::env::current_dir().unwrap_or_default();
     let open =
-        Command::new("split-window -f -v -l 55%").flag("-c", &literal(&here.to_string_lossy()));
+        Command::new("split-window -f -v -l 65%").flag("-c", &literal(&here.to_string_lossy()));
     tmux.run(&[open.operands(words.iter().map(|word| word.to_string_lossy()))])
         .await
         .map_err(Stop::failed)?;

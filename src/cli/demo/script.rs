@@ -25,7 +25,7 @@ pub fn reply(prompt: &str) -> String {
             ```tool
             tmux_read(target="reviewer")
             tmux_message(target="reviewer", text={:?}, wait=true, timeout=20)
-            ```"#, line("FAIL"), format!("What should we fix? {}", line("ERROR"))
+            ```"#, line("FAIL"), format!("Why? {}", line("ERROR"))
         },
         _ => formatdoc! {"
             The checks: {} ({})

@@ -12,12 +12,12 @@ tests)
 for test in login logout refresh; do
     sleep 0.4
     if [ $test = refresh ]; then
-        echo "ERROR /refresh: token expired $(($$ % 40 + 10)) s early" >>server.log
-        echo "FAIL $test"
+        echo "ERROR token expired $(($$ % 40 + 10)) s early" >>server.log
+        printf '\033[31mFAIL\033[m %s\n' $test
         exit 1
     fi
     echo "200 /$test" >>server.log
-    echo "ok   $test"
+    printf '\033[32mok\033[m   %s\n' $test
 done
 END
     chmod +x check
@@ -36,7 +36,7 @@ reviewer)
         printf '\nWorking... (esc to interrupt)'
         sleep 1
         printf '\r\033[K'
-        sed -n 's/^ERROR \(.*\): .*expired \(.*\) early/Allow for a clock skew of \2 in \1./p' server.log | tail -n 1
+        sed -n 's/^ERROR .*expired \(.*\) early/Allow for a clock skew of \1./p' server.log | tail -n 1
         printf '\n> '
     done
     ;;
