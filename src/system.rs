@@ -67,14 +67,6 @@ pub fn lockable(tty: &Path, socket: &Path) -> Option<File> {
     if cfg!(target_os = "linux") { open_tty(tty) } else { File::open(socket.parent()?).ok() }
 }
 
-/// Our parent, its parent, and so on.
-pub fn ancestors() -> Vec<u32> {
-    let table = Processes::current();
-    let parent =
-        |&pid: &u32| table.process(pid).map(|process| process.parent).filter(|&parent| parent > 1);
-    std::iter::successors(Some(std::process::id()), parent).take(64).collect()
-}
-
 /// A variable that our parent was started with. Only Linux tells.
 #[cfg(feature = "mcp")]
 pub fn parent_variable(name: &str) -> Option<String> {
@@ -155,7 +147,15 @@ impl Processes {
         }
     }
 
-    fn command_line(&self, pid: u32) -> Option<Vec<String>> {
+    /// We, our parent, its parent, and so on.
+    pub fn ancestors(&self) -> Vec<u32> {
+        let parent = |&pid: &u32| {
+            self.process(pid).map(|process| process.parent).filter(|&parent| parent > 1)
+        };
+        std::iter::successors(Some(std::process::id()), parent).take(64).collect()
+    }
+
+    pub fn command_line(&self, pid: u32) -> Option<Vec<String>> {
         match self {
             Self::Listed(rows) => rows.iter().find(|row| row.0.pid == pid).map(|row| row.1.clone()),
             Self::Proc => Some(
@@ -213,6 +213,6 @@ mod tests {
             )
         };
         assert_eq!(facts(Processes::from_ps()), facts(Processes::current()));
-        assert_eq!(ancestors()[1], std::os::unix::process::parent_id());
+        assert_eq!(Processes::current().ancestors()[1], std::os::unix::process::parent_id());
     }
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Error, Executor, Result, fail, lock};
-use crate::system::{self, Processes};
+use crate::system::Processes;
 use crate::text;
 use crate::tmux::{self, Capture, Pane, Place, Survey};
 
@@ -129,14 +129,24 @@ impl Executor {
     }
 
     fn own_pane<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
-        let (caller, ancestors) = (&self.setup.caller, system::ancestors());
+        let processes = Processes::current();
+        let (caller, ancestors) = (&self.setup.caller, processes.ancestors());
         let server = panes.first()?.server_pid;
         let above_us = panes.iter().find(|pane| ancestors.contains(&pane.pid));
         // A popup is the server's child, and its variables may be left over from another pane.
         let in_popup = above_us.is_none() && ancestors.contains(&server);
         let trusted = !in_popup && caller.server_pid.is_none_or(|pid| pid == server);
         let named = panes.iter().find(|pane| trusted && Some(&pane.id) == caller.pane.as_ref());
-        if caller.server_pid.is_some() { named.or(above_us) } else { above_us.or(named) }
+        let own =
+            if caller.server_pid.is_some() { named.or(above_us) } else { above_us.or(named) }?;
+        // One daemon runs the tools of every codex, and passes for the pane that started it.
+        let mut callers = ancestors.iter().skip(1).filter_map(|&pid| processes.command_line(pid));
+        let by_daemon = callers.any(|words| words.iter().any(|word| word == "app-server"));
+        let may_be_caller = |pane: &Pane| {
+            let front = processes.foreground(pane.pid).unwrap_or_default();
+            pane.id != own.id && self.agent_in(&front).is_some_and(|agent| agent.name() == "codex")
+        };
+        (!by_daemon || !panes.iter().any(may_be_caller)).then_some(own)
     }
 
     fn fitting<'a>(&self, panes: &'a Panes, target: &str) -> Vec<&'a Pane> {

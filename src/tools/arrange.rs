@@ -20,6 +20,7 @@ pub struct Name {
 impl Tool for Name {
     const NAME: &str = "tmux_name";
     const TOOLSET: Toolset = Toolset::Execute;
+    #[cfg(feature = "mcp")]
     const HARMLESS: bool = true;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {

@@ -62,6 +62,7 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &'static str;
     const TOOLSET: Toolset;
     /// Whether it only adds or renames, and so can't end or start anything of the user's.
+    #[cfg(feature = "mcp")]
     const HARMLESS: bool = false;
 
     fn run(self, executor: &Executor) -> impl Future<Output = Result<impl Into<Step<'_>>>> + Send;
@@ -104,6 +105,7 @@ type Start = Box<dyn for<'a> FnOnce(&'a Executor) -> BoxFuture<'a, Result<Step<'
 pub struct Entry {
     pub signature: Signature,
     pub toolset: Toolset,
+    #[cfg(feature = "mcp")]
     pub harmless: bool,
     prepare: fn(Value) -> serde_json::Result<(Batching, Start)>,
 }
@@ -114,6 +116,7 @@ fn entry<T: Tool>() -> Entry {
     Entry {
         signature: Signature::new(T::NAME, schema.as_value()),
         toolset: T::TOOLSET,
+        #[cfg(feature = "mcp")]
         harmless: T::HARMLESS || T::TOOLSET == Toolset::Inspect,
         prepare: |args| {
             let tool: T = serde_json::from_value(args)?;

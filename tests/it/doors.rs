@@ -136,6 +136,25 @@ fn a_read_allows_its_caller_one_write() {
 }
 
 #[test]
+fn a_daemon_that_two_codexes_share_is_in_no_pane() {
+    let rig = Rig::new();
+    let codex = || {
+        let pane = rig.pane("", "exec bash -c 'exec -a codex cat'");
+        until("codex", || prints(&rig, &["read", &pane]).contains("[foreground: codex]"));
+        pane
+    };
+    let first = codex();
+    let own_pane = |caller: &str| {
+        let call = ["-c", r#""$0" tool doctor; exit"#, BINARY, caller];
+        Run::of(rig.command("sh").args(call).envs(rig.inside(&first))).exits(0).stdout
+    };
+    assert!(own_pane("app-server").contains(&format!("own pane: {first}")));
+    codex();
+    assert!(own_pane("app-server").contains("own pane: none"));
+    assert!(own_pane("exec").contains(&format!("own pane: {first}")));
+}
+
+#[test]
 fn marks_hold_for_neither_another_server_nor_a_restarted_one() {
     let (rig, second) = (Rig::new(), Rig::new());
     let opened = |rig: &Rig| rig.format("mine", "#{pane_id}");

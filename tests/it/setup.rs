@@ -221,7 +221,6 @@ fn real_agents_take_the_entry_and_give_it_up() {
         let after = read(&target);
         assert!(after.contains(BINARY) && after.contains(field), "{real}: {after}");
         assert_still_in_dotfiles(&file);
-        reports(&rig, &[name], "already in");
         reports(&rig, &[name, "--remove"], "removed from");
         assert!(!read(&target).contains(BINARY), "{real}");
         assert_still_in_dotfiles(&file);

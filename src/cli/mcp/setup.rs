@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, clap::Args)]
 pub struct SetupArgs {
-    /// Of claude, codebuddy, codex, copilot, gemini, grok, kimi, opencode [default: all installed]
+    /// Such as claude, codex or gemini [default: all that are installed]
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
     /// Say what would change, and change nothing
