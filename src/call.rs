@@ -154,13 +154,16 @@ impl Signature {
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let param = |param: &Param| {
+            let optional = if param.required { "" } else { "?" };
             let list = if param.kind == Kind::List { "[]" } else { "" };
             match (&param.default, &param.kind) {
                 (Some(default), _) => {
                     format!("{}={}", param.name, default.to_string().trim_end_matches(".0"))
                 }
-                (None, Kind::Choice(words)) => format!("{}: {}", param.name, words.join("|")),
-                _ => format!("{}{list}{}", param.name, if param.required { "" } else { "?" }),
+                (None, Kind::Choice(words)) => {
+                    format!("{}{optional}: {}", param.name, words.join("|"))
+                }
+                _ => format!("{}{list}{optional}", param.name),
             }
         };
         write!(f, "{}({})", self.name, self.params.iter().map(param).collect::<Vec<_>>().join(", "))

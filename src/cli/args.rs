@@ -132,7 +132,7 @@ pub struct ToolArgs {
 // What a flag, a saved run, the environment or the config file chooses.
 #[derive(Debug, Clone, Default, Args, Serialize, Deserialize)]
 #[command(mut_args = as_switch)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Choices {
     /// A known agent [default: kimi] [env: KIMI_TMUX_AGENT]
     #[arg(short, long, value_name = "NAME", help_heading = AGENT, conflicts_with = "agent_cmd")]

@@ -64,6 +64,15 @@ impl Earlier {
             None => return Ok(None),
         };
         let (run, writer) = runs.reopen(&id).map_err(Stop::usage)?;
+        let agent_named = args.choices.agent.is_some() || args.choices.agent_cmd.is_some();
+        let command = run.start.choices["agent-cmd"].as_str().filter(|_| !agent_named);
+        // Its words could name other files here.
+        if let Some(command) = command.filter(|_| run.start.folder != folder().to_string_lossy()) {
+            let there = &run.start.folder;
+            return Err(Stop::usage(format!(
+                "run {id} used --agent-cmd {command:?} in {there}. Go there, or name the agent again"
+            )));
+        }
         settings.resume(run.start.choices)?;
         Ok(Some(Self { conversation: Conversation::replayed(&run.events), writer }))
     }

@@ -7,7 +7,7 @@ pub use conversation::Conversation;
 
 use crate::agent::{Agent, Prompt};
 use crate::event::{Event, Reason, Sink, Stop};
-use crate::executor::Executor;
+use crate::executor::{Executor, Listening};
 use crate::parse::{self, Effect, Parsed};
 use crate::text;
 use crate::tools::{Toolbox, Toolset};
@@ -49,7 +49,11 @@ impl Driver {
                 Err(error) => return Stop::failed(error),
             };
             let prose = text::plain(&prose);
-            if written.is_empty() {
+            // With a prompt to return to, a late message starts a turn of its own.
+            let last_chance = self.executor.user().listening() == Listening::UntilTaskEnds;
+            let hears = written.is_empty() && last_chance && round <= self.rounds;
+            let late = if hears { self.executor.take_messages(&|_| true) } else { Vec::new() };
+            if written.is_empty() && late.is_empty() {
                 self.log.emit(Event::Reply { text: kept, remark: String::new() });
                 if prose.is_empty() {
                     return Stop::failed(
@@ -68,9 +72,10 @@ impl Driver {
                 .await
             {
                 Err(broken) => return Stop::failed(broken),
-                Ok(0) if free_retries > 0 => free_retries -= 1,
+                Ok(0) if free_retries > 0 && late.is_empty() => free_retries -= 1,
                 Ok(_) => round += 1,
             }
+            late.into_iter().for_each(|text| self.log.emit(Event::Message { text }));
             self.take_messages();
             self.log.conversation.note(&match self.rounds.checked_sub(round) {
                 Some(more) => include_str!("../../prompts/next-round.md")

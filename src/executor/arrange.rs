@@ -220,7 +220,7 @@ impl Executor {
         loop {
             let tick = watch.tick().await?;
             let look = &watch.look;
-            let ready = (look.at_prompt() && look.pane.cursor.0 > 0) || look.question().is_some();
+            let ready = look.shows_prompt() || look.question().is_some();
             match tick {
                 Tick::Closed => {
                     fail!("{} was opened, but its shell ended at once.\n{}", look.pane, look.text)

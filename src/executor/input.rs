@@ -100,6 +100,10 @@ impl Executor {
         let before = pane.look.clone();
         // A password has no echo, and must not be kept.
         let origin = pane.mark(if before.input == Input::Hidden { "" } else { text });
+        if before.at_prompt() {
+            // What was started has ended, and its end is no answer to this.
+            memory.of(&before.pane, |known| known.pending = None);
+        }
         let line_goes_on = before.input != Input::Raw && !text.contains(['\n', '\r']);
         if !(keys.iter().all(Key::moves) && (text.is_empty() || line_goes_on)) {
             // The same words may be asked again, of something else.

@@ -49,6 +49,11 @@ impl Look {
         matches!(self.program, Program::Shell { at_prompt: true, .. })
     }
 
+    /// A shell takes input a moment before its prompt shows, and until a moment after an Enter.
+    pub fn shows_prompt(&self) -> bool {
+        self.at_prompt() && self.pane.cursor.0 > 0
+    }
+
     pub fn question(&self) -> Option<&Question> {
         match &self.activity {
             Activity::Asking(question) => Some(question),

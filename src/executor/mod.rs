@@ -190,7 +190,9 @@ impl Executor {
     /// Where we are, in a few lines.
     pub async fn describe(&self) -> Result<String> {
         let tmux = &self.setup.tmux;
-        let client = format!("{} ({})", tmux.version().await?, tmux.binary.display());
+        let path = which::which(&tmux.binary).unwrap_or_else(|_| tmux.binary.clone());
+        let client =
+            format!("{} ({})", tmux.version().await?.trim_start_matches("tmux "), path.display());
         let panes = self.panes().await?;
         let server = panes.all.first().map_or("none is running".into(), |pane| {
             format!("{} at {}, with {} panes", pane.version, pane.socket.display(), panes.all.len())

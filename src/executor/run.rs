@@ -22,6 +22,7 @@ use crate::{limits, text};
 const ECHO_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a prompt with no exit status, or something that may be a question, must stand.
 const STANDS: Duration = Duration::from_millis(700);
+const SCRIPT: &str = "run";
 const SHOWN_LINES: usize = 20;
 /// As `timeout` and an interrupted shell exit.
 const STILL_RUNNING: u8 = 124;
@@ -44,7 +45,7 @@ impl Executor {
             .permissions(private())
             .tempdir()
             .map_err(no_file)?;
-        let [script, body] = ["run", "command"].map(|name| folder.path().join(name));
+        let [script, body] = [SCRIPT, "command"].map(|name| folder.path().join(name));
         let [script_word, body_word] =
             [&script, &body].map(|path| shell.quote(&path.to_string_lossy()));
 
@@ -138,7 +139,8 @@ impl Executor {
         let stood = watch.quiet() >= STANDS;
         let after_marker = look.text.rsplit_once(&end_marker(id)).map(|(_, rest)| rest);
         let exit = after_marker.and_then(|rest| rest.lines().next()?.parse::<u8>().ok());
-        let prompt_drawn = look.at_prompt() && !look.around_cursor().0.is_empty();
+        // A slow shell may not have taken its Enter yet.
+        let prompt_drawn = look.shows_prompt() && !look.around_cursor().0.ends_with(SCRIPT);
         if !(if exit.is_some() { prompt_drawn || stood } else { prompt_drawn && stood }) {
             return None;
         }
@@ -233,8 +235,7 @@ async fn leave_continuation(pane: &mut WritablePane<'_>) -> Result<bool> {
         return Ok(false);
     }
     pane.press(&[Key::control('c')]).await?;
-    until(pane, STANDS, |look| row(look) != before && look.at_prompt() && look.pane.cursor.0 > 0)
-        .await?;
+    until(pane, STANDS, |look| row(look) != before && look.shows_prompt()).await?;
     Ok(true)
 }
 

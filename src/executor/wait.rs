@@ -65,7 +65,7 @@ impl Executor {
                     quiet_for(watch.quiet())
                 }
                 _ if !for_the_end || running => continue,
-                _ if look.at_prompt() && watch.quiet() >= PROMPT_STANDS => "[done]".into(),
+                _ if look.shows_prompt() && watch.quiet() >= PROMPT_STANDS => "[done]".into(),
                 _ if look.activity == Activity::Idle && watch.quiet() >= IDLE_STANDS => {
                     "[done]".into()
                 }
@@ -138,11 +138,16 @@ impl Executor {
             let keeps_prompt =
                 look.pane.alternate || matches!(look.program, Program::Agent(_) | Program::Peer);
             let same_prompt = !prompt(look).trim().is_empty() && prompt(look) == prompt(&before);
+            let last_typed =
+                watch.origin.echo.as_deref().and_then(|echo| echo.trim().lines().next_back());
+            let holds_our_text = last_typed.is_some_and(|typed| look.text.ends_with(typed));
             let why = match tick {
                 Tick::Closed => return Ok(closed(&watch)),
                 Tick::TimedOut => timed_out(timeout),
                 _ if stands && look.question().is_some() => "[it asks something]".into(),
-                _ if stands && look.at_prompt() => "[the shell prompt is back]".into(),
+                _ if stands && look.shows_prompt() && !holds_our_text => {
+                    "[the shell prompt is back]".into()
+                }
                 _ if look.activity == Activity::Working => continue,
                 _ if stands && same_prompt && !keeps_prompt => "[its prompt is back]".into(),
                 _ if quiet >= idle => quiet_for(idle),

@@ -68,7 +68,7 @@ impl Tool for Inspect {
                     .await?
             }
             Subject::Variables => {
-                // They take in the paste buffer and the rest of the session.
+                // They tell of the rest of the session too.
                 executor.server_scope().await?;
                 variables(executor, &scope(Level::Pane).await?, &[""]).await?
             }
@@ -184,8 +184,11 @@ fn is_variable(name: &str) -> bool {
 
 async fn variables(executor: &Executor, scope: &Scope, prefixes: &[&str]) -> Result<String> {
     let all = executor.query(&[Command::on("display-message -a", &scope.id)]).await?;
+    // The paste buffer is the user's clipboard.
     let wanted = |line: &&str| {
-        prefixes.iter().any(|prefix| line.starts_with(prefix)) && !line.ends_with('=')
+        prefixes.iter().any(|prefix| line.starts_with(prefix))
+            && !line.ends_with('=')
+            && !line.starts_with("buffer_")
     };
     Ok(all.lines().filter(wanted).collect::<Vec<_>>().join("\n"))
 }

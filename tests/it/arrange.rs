@@ -109,6 +109,8 @@ fn inspect_describes_tmux_and_keeps_values_back() {
     for (arguments, expected) in cases {
         rig.call(&[&format!("inspect({arguments})")])[0].gave(expected).lacks("teal");
     }
+    rig.tmux(&["set-buffer", "copied"]);
+    rig.call(&["inspect('variables', '%0')"])[0].gave("pane_id=%0").lacks("copied");
     rig.call(&["inspect('environment', name='COLOUR')"])[0].gave("COLOUR=teal");
 }
 

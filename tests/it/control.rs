@@ -84,7 +84,7 @@ fn a_secret_reaches_neither_model_nor_event_nor_file() {
     let rig = Rig::new();
     let token = format!("ghp_{}", "Zx9Qw3".repeat(6));
     rig.showing("env", &format!("{} {token}\nbadge 99-1234\nend", "x".repeat(140)));
-    rig.write(".config/kimi-tmux/config.toml", r"redact_patterns = ['\d\d-\d{4}']");
+    rig.write(".config/kimi-tmux/config.toml", r"redact-patterns = ['\d\d-\d{4}']");
     let agent = rig.agent([calls([
         "wait('env', ['end'])",
         "read('env')",

@@ -210,7 +210,9 @@ fn a_reply_typed_into_our_pane_reaches_the_model_and_never_the_shell() {
     assert!(
         chat.logged("message")[0].starts_with(&format!("[tmux-bridge from:boss pane:{own} id:"))
     );
-    assert!(agent.prompts()[1].contains("two bugs; touch ran"));
+    assert!(
+        agent.prompts()[1].contains("two bugs; touch ran") && agent.prompts()[2].contains("] late")
+    );
     assert!(
         rig.screen(&own).contains("received [tmux-bridge from:other] late touch ran")
             && !rig.home.join("ran").exists()

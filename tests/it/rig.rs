@@ -85,6 +85,8 @@ impl Rig {
         rig.tmux(
             &[&first[..], &[";", "set", "-g", "default-command", &format!("exec {BASH}")]].concat(),
         );
+        // tmux 3.2 takes no size from a session with no client.
+        rig.tmux(&["resize-window", "-x", "160", "-y", "40"]);
         rig
     }
 

@@ -147,8 +147,8 @@ fn a_flag_beats_the_environment_which_beats_the_file() {
     let with_env = |args| Run::of(rig.binary(args).env("KIMI_TMUX_AGENT", "env")).stdout;
     assert_eq!([with_env(&["go"]), with_env(&["-a", "flag", "go"])], ["from env\n", "from flag\n"]);
 
-    rig.write(".config/kimi-tmux/config.toml", "rounds = 2\nread-only = true\n");
-    rig.exec(&["go"]).exits(2).says("config.toml, line 2").says("read_only");
+    rig.write(".config/kimi-tmux/config.toml", "rounds = 2\nread_only = true\n");
+    rig.exec(&["go"]).exits(2).says("config.toml, line 2").says("read-only");
 }
 
 #[test]

@@ -34,6 +34,9 @@ fn the_command_that_exit_3_gives_goes_on_with_the_same_agent() {
     let agent = rig.agent([calls(["list()"]), calls(["list()"]), "Finished.".into()]);
     let stderr = rig.run_with(&agent, &["-r1"]).exits(3).stderr;
     let (_, command) = stderr.trim_end().rsplit_once("kimi-tmux ").unwrap();
+    Run::of(rig.binary(&[]).args(command.split(' ')).current_dir("/"))
+        .exits(2)
+        .says("name the agent again");
     assert_eq!(rig.exec(&command.split(' ').collect::<Vec<_>>()).exits(0).stdout, "Finished.\n");
     assert!(agent.prompts()[2].contains("were not run"));
 }

@@ -72,7 +72,7 @@ fn the_user_sees_the_command_at_their_own_prompt() {
     let pane = rig.shell("", &format!("env PS1='line one \\t\\n→ ' {BASH}"));
     assert_eq!(run(&rig, &pane, "expr 6 + 1").text, "7\nexit status 0\n[at shell prompt]");
     let screen = rig.screen(&pane);
-    let lines: Vec<_> = screen.lines().collect();
+    let lines: Vec<_> = screen.lines().map(str::trim_end).collect();
     assert!(
         lines[1].starts_with("→ expr 6 + 1  # run ") && lines[2] == "7" && lines.len() == 6,
         "{screen}"
@@ -126,6 +126,21 @@ fn a_command_outlives_its_timeout_and_a_wait_gets_its_status() {
         results[2].failed("tmux_send");
         results[3].gave("exit status 7");
     }
+}
+
+#[test]
+fn the_end_of_an_old_run_is_no_answer_to_a_new_send() {
+    let rig = Rig::new();
+    let pane = rig.shell("sh", BASH);
+    let ended = format!(
+        "until {} | grep -q 'exit 0'; do sleep 0.02; done",
+        rig.tmux_line(&["capture-pane", "-p", "-t", &pane])
+    );
+    let replies =
+        [["read('sh')", "run('sh', 'sleep 2', 0)"], ["read('sh')", "send('sh', 'expr 40 + 2')"]];
+    rig.run_with(&rig.agent(replies.map(calls)).before(1, &ended), &[]).results()[3]
+        .gave("42")
+        .lacks("exit status");
 }
 
 #[test]
