@@ -19,7 +19,9 @@ pub const POLL: Duration = Duration::from_millis(50);
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 /// An agent looks idle for a moment as its turn starts and ends, and Kimi drops a paste then.
 const IDLE_STANDS: Duration = Duration::from_millis(400);
-const PASTE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a paste may take to show: while the screen holds still, and in all.
+const PASTE_SILENCE: Duration = Duration::from_secs(10);
+const PASTE_TIMEOUT: Duration = Duration::from_secs(50);
 /// How long each Enter is given to take effect.
 const ENTER_SECONDS: [u64; 3] = [2, 2, 5];
 /// These would take a message for commands, or put it in a file.
@@ -180,16 +182,22 @@ impl Executor {
     async fn paste_and_pause(&self, pane: &mut WritablePane<'_>, message: &str) -> Result<bool> {
         let has_box = pane.look.activity == Activity::Idle && pane.look.program != Program::Peer;
         pane.paste(message, true).await?;
-        let (pasted, mut changed, mut held) = (Instant::now(), Instant::now(), None);
-        while pane.look.question().is_none()
-            && pasted.elapsed() < PASTE_TIMEOUT
-            && (changed.elapsed() < ENTER_PAUSE || has_box && held.is_none())
-        {
+        let pasted = Instant::now();
+        let (mut held, mut held_at, mut drawn_at) = (None, pasted, pasted);
+        while held_at.elapsed() < ENTER_PAUSE || (has_box && held.is_none()) {
+            let gave_up = drawn_at.elapsed() >= PASTE_SILENCE || pasted.elapsed() >= PASTE_TIMEOUT;
+            if gave_up || pane.look.question().is_some() {
+                break;
+            }
+            let drawn = pane.look.styled.clone();
             sleep(POLL).await;
             pane.refresh().await?;
+            if pane.look.styled != drawn {
+                drawn_at = Instant::now();
+            }
             let now = self.unsent(&pane.look);
             if now != held {
-                (held, changed) = (now, Instant::now());
+                (held, held_at) = (now, Instant::now());
             }
         }
         Ok(held.is_some())

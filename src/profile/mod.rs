@@ -65,6 +65,14 @@ impl Profiles {
         names.filter(|name| seen.insert(*name)).collect()
     }
 
+    /// The `screen` tables that the user wrote.
+    pub fn screens(&self) -> BTreeMap<String, Table> {
+        let screen = |(name, table): (&String, &Table)| {
+            Some((name.clone(), table.get("screen")?.as_table()?.clone()))
+        };
+        self.user.iter().filter_map(screen).collect()
+    }
+
     pub fn all(&self) -> Result<Vec<Profile>, Error> {
         self.names().into_iter().map(|name| self.get(name)).collect()
     }

@@ -89,6 +89,24 @@ fn the_echo_of_a_line_editor_is_no_draft() {
 }
 
 #[test]
+fn a_suggestion_in_sixteen_colours_is_no_draft() {
+    let judge = |row: &str| {
+        let (styled, input) = (&format!("────\n{row}\n────\n  project\n"), Input::Raw);
+        let screen = Screen {
+            styled,
+            cursor: (2, 1),
+            cursor_visible: true,
+            alternate: true,
+            width: 40,
+            input,
+        };
+        assess(&screen, Receivers::built_in().identify(&["qwen".into()]))
+    };
+    assert_eq!(judge("> \x1b[4mR\x1b[0m\x1b[34mun the tests"), Activity::Idle);
+    assert_eq!(judge("> \x1b[4mR\x1b[0mun the tests"), Activity::Draft("Run the tests".into()));
+}
+
+#[test]
 fn an_input_box_that_runs_commands_takes_no_message() {
     check(&["shell-mode"], assess, |found| *found == Activity::Unknown);
 }

@@ -60,14 +60,15 @@ pub fn is_rule(line: &str) -> bool {
     line.chars().take(2).filter(|&c| drawn(c)).count() == 2
 }
 
-pub fn rows(styled: &str) -> Vec<Row> {
+pub fn rows(styled: &str, colours_are_faint: bool) -> Vec<Row> {
     // tmux writes only the changes of style, so the pen carries over from row to row.
-    let mut pen = Pen::default();
+    let mut pen = Pen { colours_are_faint, ..Pen::default() };
     styled.lines().map(|line| pen.draw(line)).collect()
 }
 
 #[derive(Default)]
 struct Pen {
+    colours_are_faint: bool,
     dim: bool,
     grey: bool,
 }
@@ -106,11 +107,12 @@ impl Pen {
         let mut codes = codes.split(';').map(number);
         while let Some(code) = codes.next() {
             match code {
-                0 => *self = Self::default(),
+                0 => (self.dim, self.grey) = (false, false),
                 2 => self.dim = true,
                 22 => self.dim = false,
-                30..=37 | 39 | 90..=97 => self.grey = code == 90,
-                38 => self.grey = takes_grey(&mut codes),
+                39 => self.grey = false,
+                30..=37 | 90..=97 => self.grey = code == 90 || self.colours_are_faint,
+                38 => self.grey = takes_grey(&mut codes) || self.colours_are_faint,
                 48 | 58 => _ = takes_grey(&mut codes),
                 _ => {}
             }
@@ -122,9 +124,9 @@ impl Pen {
 fn takes_grey(codes: &mut impl Iterator<Item = u8>) -> bool {
     let mut next = || codes.next().unwrap_or(0);
     if next() == 5 {
-        return matches!(next(), 8 | 59 | 60 | 102 | 103 | 145 | 240..=248);
+        return matches!(next(), 8 | 59 | 102 | 145 | 240..=248);
     }
     let mut rgb = [next(), next(), next()];
     rgb.sort_unstable();
-    rgb[0] >= 80 && rgb[2] <= 176 && rgb[2] - rgb[0] <= 40
+    rgb[0] >= 80 && rgb[2] <= 176 && rgb[2] - rgb[0] <= 32
 }

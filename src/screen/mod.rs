@@ -15,7 +15,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, History, answer};
-pub use pattern::Patterns;
+use pattern::Patterns;
 pub use receiver::{Receiver, Receivers};
 
 /// The visible part of a pane, and the modes of its terminal.
@@ -71,7 +71,7 @@ pub enum Asks {
 
 /// What the program is doing. With no `receiver`, no regex is compiled.
 pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Activity {
-    let rows = grid::rows(screen.styled);
+    let rows = rows(screen, receiver);
     match receiver {
         Some(receiver) => known::assess(screen, &rows, &receiver.patterns),
         None => general::assess(screen, &rows),
@@ -80,7 +80,11 @@ pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Activity {
 
 /// What the input box holds, also while the program works. `None` if no box shows.
 pub fn draft(screen: &Screen, receiver: Option<&Receiver>) -> Option<String> {
-    let rows = grid::rows(screen.styled);
+    let rows = rows(screen, receiver);
     let known = receiver.and_then(|receiver| known::draft(screen, &rows, &receiver.patterns));
     known.or_else(|| Some(general::input_box(screen, &rows)?.1))
+}
+
+fn rows(screen: &Screen, receiver: Option<&Receiver>) -> Vec<grid::Row> {
+    grid::rows(screen.styled, receiver.is_some_and(|it| it.patterns.colours_are_faint))
 }

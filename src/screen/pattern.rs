@@ -16,6 +16,8 @@ pub struct Patterns {
     pub(super) input: Pattern,
     /// What an empty box shows.
     pub(super) placeholder: Pattern,
+    /// What is typed has no colour, so coloured text in the box is a suggestion.
+    pub(super) colours_are_faint: bool,
     pub(super) working: Pattern,
     /// It has no input box while it works.
     pub(super) hides_input: bool,
@@ -34,7 +36,7 @@ pub struct Patterns {
 
 impl Patterns {
     /// Compiles every pattern, and names the first that is wrong.
-    pub fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), String> {
         for (field, pattern) in [
             ("input", &self.input),
             ("placeholder", &self.placeholder),

@@ -3,17 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use serde::Deserialize;
+use toml::Table;
 
 use super::Patterns;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Receiver {
     name: String,
     pub(super) patterns: Patterns,
 }
 
 impl Receiver {
+    fn new(name: String, screen: Table) -> Result<Self, toml::de::Error> {
+        Ok(Self { name, patterns: screen.try_into()? })
+    }
+
     pub fn name(&self) -> &str {
         self.patterns.called.as_ref().unwrap_or(&self.name)
     }
@@ -24,7 +28,7 @@ impl Receiver {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Receivers(OnceLock<Vec<Receiver>>);
 
 impl Receivers {
@@ -33,29 +37,43 @@ impl Receivers {
         Self(OnceLock::new())
     }
 
-    pub fn new(profiles: Vec<(String, Patterns)>) -> Self {
-        let all = profiles.into_iter().map(|(name, patterns)| Receiver { name, patterns });
-        Self(OnceLock::from(all.collect::<Vec<_>>()))
+    /// With the keys of the user's `screen` tables in place of the built-in ones.
+    pub fn with(own: BTreeMap<String, Table>) -> Result<Self, String> {
+        if own.is_empty() {
+            return Ok(Self::built_in());
+        }
+        let mut built_in = built_in_tables();
+        let mut all = Vec::new();
+        for (name, keys) in own {
+            let mut table = built_in.remove(&name).unwrap_or_default();
+            table.extend(keys);
+            let wrong = |why| format!("agents.{name}.{why}");
+            let receiver = Receiver::new(name.clone(), table)
+                .map_err(|error| wrong(format!("screen: {}", error.message())))?;
+            receiver.patterns.check().map_err(wrong)?;
+            all.push(receiver);
+        }
+        all.extend(receivers(built_in));
+        Ok(Self(all.into()))
     }
 
     /// The agent that a process with these arguments is.
     pub fn identify(&self, command_line: &[String]) -> Option<&Receiver> {
         let program = program(command_line)?;
-        self.0.get_or_init(parse_built_in).iter().find(|receiver| {
+        self.0.get_or_init(|| receivers(built_in_tables())).iter().find(|receiver| {
             receiver.name == program || receiver.patterns.programs.iter().any(|p| p == program)
         })
     }
 }
 
-fn parse_built_in() -> Vec<Receiver> {
-    #[derive(Deserialize)]
-    struct Profile {
-        screen: Patterns,
-    }
-    let profiles: BTreeMap<String, Profile> =
+fn built_in_tables() -> BTreeMap<String, Table> {
+    let profiles: BTreeMap<String, BTreeMap<String, Table>> =
         toml::from_str(include_str!("../../profiles/screens.toml")).unwrap_or_default();
-    let receiver = |(name, Profile { screen })| Receiver { name, patterns: screen };
-    profiles.into_iter().map(receiver).collect()
+    profiles.into_iter().filter_map(|(name, mut it)| Some((name, it.remove("screen")?))).collect()
+}
+
+fn receivers(tables: BTreeMap<String, Table>) -> Vec<Receiver> {
+    tables.into_iter().flat_map(|(name, table)| Receiver::new(name, table)).collect()
 }
 
 /// The name of what runs: the first word, or the script or module given to an interpreter.

@@ -140,7 +140,9 @@ fn pages_are_joined_where_they_overlap() {
 
 #[test]
 fn a_wrong_pattern_is_named() {
-    let check = |table| toml::from_str::<Patterns>(table).unwrap().check().unwrap_err();
-    assert!(check("working = '('").starts_with("screen.working: "));
+    let check =
+        |keys: &str| Receivers::with([("mine".into(), keys.parse().unwrap())].into()).unwrap_err();
+    assert!(check("working = '('").starts_with("agents.mine.screen.working: "));
     assert!(check("input = '^> '").contains("(?<text>"));
+    assert!(check("inptu = ''").contains("inptu"));
 }

@@ -135,3 +135,15 @@ fn a_receiver_that_ends_at_once_leaves_its_last_words() {
     let result = &rig.call(&[r#"read("once")"#, r#"message("once", "hello", wait=true)"#])[1];
     assert!(result.text.contains("bye-42"), "{result:?}");
 }
+
+#[test]
+fn a_screen_table_teaches_a_new_interface() {
+    let rig = Rig::new();
+    let script = r"stty raw; printf 'busy\r\nsay: '; exec sleep 9999";
+    rig.await_text(&rig.pane("", script), "say:");
+    let table = "[agents.mine.screen]\nprograms = ['sleep']\ninput = '^say: ?(?<text>.*)'\n";
+    rig.write(".config/kimi-tmux/config.toml", &format!("{table}working = '^busy'"));
+    rig.call(&[r#"read("%1")"#])[0].gave("[foreground: mine] [working]");
+    rig.write(".config/kimi-tmux/config.toml", &format!("{table}working = '('"));
+    rig.exec(&["tool", "list"]).exits(2).says("agents.mine.screen.working");
+}
