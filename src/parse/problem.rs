@@ -2,7 +2,7 @@
 
 use crate::limits::{CALLS_PER_REPLY, NESTING, VALUES_PER_CALL};
 
-const FORM: &str = "Write each call in a ```tool fence, as {\"name\": \"TOOL\", \"args\": {...}}.";
+const FORM: &str = "Write each call in a ```tool fence, as TOOL(argument=\"value\").";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Problem {
