@@ -78,14 +78,15 @@ fn thinking_streaming_and_running_a_tool_are_work() {
 
 #[test]
 fn the_echo_of_a_line_editor_is_no_draft() {
-    let styled = "> hello\n\nHi.\n\nTokens: 2 sent\n────\n\n";
-    let (cursor, input) = ((0, 6), Input::Raw);
-    let screen =
-        Screen { styled, cursor, cursor_visible: false, alternate: false, width: 40, input };
-    assert_eq!(
-        assess(&screen, Receivers::built_in().identify(&["aider".into()])),
-        Activity::Working
-    );
+    let receivers = Receivers::built_in();
+    let aider = receivers.identify(&["aider".into()]);
+    for (styled, cursor, cursor_visible, input) in [
+        ("> hello\n\nHi.\n\nTokens: 2 sent\n────\n\n", (0, 6), false, Input::Raw),
+        ("> hello\n\n    \n", (4, 2), true, Input::Lines),
+    ] {
+        let screen = Screen { styled, cursor, cursor_visible, alternate: false, width: 40, input };
+        assert_eq!((assess(&screen, aider), draft(&screen, aider)), (Activity::Working, None));
+    }
 }
 
 #[test]

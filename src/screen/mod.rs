@@ -81,8 +81,13 @@ pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Activity {
 /// What the input box holds, also while the program works. `None` if no box shows.
 pub fn draft(screen: &Screen, receiver: Option<&Receiver>) -> Option<String> {
     let rows = rows(screen, receiver);
-    let known = receiver.and_then(|receiver| known::draft(screen, &rows, &receiver.patterns));
-    known.or_else(|| Some(general::input_box(screen, &rows)?.1))
+    let general = || Some(general::input_box(screen, &rows)?.1);
+    match receiver.map(|receiver| &receiver.patterns) {
+        // Its spinner under the echo would pass for the next line of a draft.
+        Some(patterns) if patterns.hides_input => known::draft(screen, &rows, patterns),
+        Some(patterns) => known::draft(screen, &rows, patterns).or_else(general),
+        None => general(),
+    }
 }
 
 fn rows(screen: &Screen, receiver: Option<&Receiver>) -> Vec<grid::Row> {
