@@ -4,12 +4,15 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
-use rustix::termios::{LocalModes, tcgetattr};
+use rustix::termios::{InputModes, LocalModes, tcgetattr, tcgetpgrp};
 
 use crate::screen::Input;
 
 /// A terminal that reads whole lines drops what a line holds past this.
 pub const LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+
+/// What turns a terminal's special key off.
+pub const NO_KEY: u8 = if cfg!(target_os = "linux") { 0 } else { 0xff };
 
 /// The process group that a terminal's input goes to.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -45,7 +48,7 @@ pub fn program_name(command_line: &[String]) -> &str {
         .trim_start_matches('-')
 }
 
-/// Opens a terminal to ask about it, never to read from it.
+/// Opens a terminal to ask about it, never to take its input.
 pub fn open_tty(tty: &Path) -> Option<File> {
     let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     rustix::fs::open(tty, flags, Mode::empty()).ok().map(File::from)
@@ -59,6 +62,23 @@ pub fn input_mode(tty: &Path) -> Input {
         Some(modes) if modes.contains(LocalModes::ECHO) => Input::Lines,
         Some(_) => Input::Hidden,
     }
+}
+
+/// Whether the modes are a line editor's. A shell's `read -n1` takes single keys too, but it leaves
+/// Return and the signal keys to the terminal.
+pub fn edits_lines(tty: &Path) -> bool {
+    open_tty(tty).and_then(|tty| tcgetattr(tty).ok()).is_some_and(|modes| {
+        modes.input_modes & (InputModes::ICRNL | InputModes::INLCR) != InputModes::ICRNL
+            || !modes.local_modes.contains(LocalModes::ISIG)
+    })
+}
+
+/// Whether a program is blocked in a read of this terminal; `None` where that can't be told.
+pub fn is_being_read(tty: &Path) -> Option<bool> {
+    // Only our own terminal names its foreground group, and a read of that could stop us.
+    let tty = open_tty(tty).filter(|tty| cfg!(target_os = "linux") && tcgetpgrp(tty).is_err())?;
+    // Linux lets one reader in at a time, and a read of no bytes takes nothing away.
+    Some(rustix::io::read(&tty, &mut [0u8; 0][..]) == Err(rustix::io::Errno::AGAIN))
 }
 
 /// Something to lock that all senders to a pane share, and that leaves no file behind.

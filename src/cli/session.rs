@@ -107,7 +107,9 @@ impl Session {
         };
         let started = settings.saves().then(|| {
             let mut writer = writer.map_or_else(|| settings.runs().create(), Ok)?;
-            writer.append(&Start::now(&folder(), settings.kept())).map(|()| writer)
+            writer
+                .append(&Start::now(&folder(), settings.kept(executor.allowed())))
+                .map(|()| writer)
         });
         let writer = started.and_then(|started| started.map_err(&warn).ok());
         let (id, writer) = (writer.as_ref().map(|writer| writer.id.clone()), Mutex::new(writer));

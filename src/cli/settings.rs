@@ -71,19 +71,10 @@ impl Settings {
     }
 
     /// What a run keeps when it is continued: who gets its text, where it acts, and its limits.
-    pub fn kept(&self) -> Value {
-        let Choices {
-            agent_cmd,
-            model,
-            session,
-            read_only,
-            pane,
-            confirm,
-            tools,
-            exclude_tools,
-            ..
-        } = self.choices.clone();
-        // On another server, the same targets would be other panes.
+    pub fn kept(&self, pane: Option<Vec<String>>) -> Value {
+        let Choices { agent_cmd, model, session, read_only, confirm, tools, exclude_tools, .. } =
+            self.choices.clone();
+        // Those panes are on this server.
         let inside =
             self.env.get("TMUX").filter(|_| pane.is_some()).and_then(|tmux| socket_in(tmux));
         let kept = Choices {

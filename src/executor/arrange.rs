@@ -185,6 +185,8 @@ impl Executor {
             (Level::Pane, Some(target)) => {
                 let pane = self.scope(target, Level::Pane).await?;
                 let command = Command::on("split-window -d", &pane.id).arg(opening.direction);
+                let zoomed = pane.panes.iter().any(|pane| pane.zoomed);
+                let command = if zoomed { command.arg("-Z") } else { command };
                 (pane, "pane", command.flag_if("-l", opening.size.as_deref()))
             }
         };

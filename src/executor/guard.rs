@@ -8,9 +8,8 @@ use tokio::time::{Instant, sleep};
 
 use super::look::{ANCHOR_ROWS, Program};
 use super::memory::Origin;
-use super::shell::ends_like_prompt;
 use super::watch::Mark;
-use super::{Consent, Executor, Look, Result, Scope, fail};
+use super::{Consent, Executor, Look, Result, Scope, fail, line, lock};
 use crate::screen::Asks;
 use crate::tmux::{Command, Key, Pane};
 use crate::{limits, system, text};
@@ -38,6 +37,8 @@ pub struct Intent<'a> {
     pub action: String,
     /// Whether it is nothing but Escape or C-c.
     pub cancels: bool,
+    /// Whether it makes sure by itself that a shell's line is empty.
+    pub proves_line_empty: bool,
     /// What the tool itself needs of the pane.
     pub needs: &'a (dyn Fn(&Look) -> Result<()> + Sync),
 }
@@ -111,7 +112,9 @@ impl Executor {
         let ours = pane.places().any(|place| place.session == policy.session);
         match read {
             Some(read) if read == Identity::of(look) => {}
-            _ if ours && look.at_prompt() && ends_like_prompt(&look.around_cursor().0) => {}
+            _ if ours
+                && look.at_prompt()
+                && (intent.proves_line_empty || line::looks_empty(look)) => {}
             Some(read) => fail!(
                 "Nothing was sent: {pane} is no longer what you read. It ran {}, and now runs {} as another process. {read_again}",
                 read.command,
@@ -147,7 +150,7 @@ impl Executor {
         }
         let single = Some(&scope.panes[..])
             .and_then(|panes| panes.first().filter(|pane| pane.id == scope.id));
-        let always = |pane| self.setup.memory.of(pane, |known| known.always_allowed);
+        let always = |pane: &Pane| lock(&self.trusted).contains(&pane.key());
         if !self.setup.policy.confirm || (!anew && single.is_some_and(always)) {
             return Ok(());
         }
@@ -155,9 +158,7 @@ impl Executor {
         match self.setup.user.confirm(format!("In {}{running}: {action}", scope.name)).await {
             Consent::No(why) if why.is_empty() => fail!("The user said no, so nothing was done."),
             Consent::No(why) => fail!("The user said no, so nothing was done: {why}"),
-            Consent::AlwaysForPane => single.into_iter().for_each(|pane| {
-                self.setup.memory.of(pane, |known| known.always_allowed = true);
-            }),
+            Consent::AlwaysForPane => lock(&self.trusted).extend(single.map(Pane::key)),
             Consent::Yes => {}
         }
         Ok(())
@@ -209,6 +210,18 @@ impl WritablePane<'_> {
             _ => return self.changed(),
         }
         Ok(())
+    }
+
+    /// Looks again until `done`, or for at most `timeout`.
+    pub async fn until(&mut self, timeout: Duration, done: impl Fn(&Look) -> bool) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            self.refresh().await?;
+            if done(&self.look) || started.elapsed() >= timeout {
+                return Ok(());
+            }
+            sleep(started.elapsed() / 4).await;
+        }
     }
 
     fn changed(&self) -> Result<()> {

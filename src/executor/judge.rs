@@ -36,7 +36,7 @@ impl Executor {
         let (program, activity) = if pane.dead {
             (Program::Dead, Activity::Unknown)
         } else if let Some(shell) = shell_in_front(&mut front, &pane) {
-            shell_state(shell, &front, &screen, &left)
+            shell_state(shell, &pane, &front, &screen, &left)
         } else if let Some(agent) = self.agent_in(&front) {
             (Program::Agent(agent.name().into()), screen::assess(&screen, Some(agent)))
         } else if input == Input::Raw && front.runs(&[env!("CARGO_PKG_NAME")]) {
@@ -54,10 +54,8 @@ fn shell_in_front(front: &mut Foreground, pane: &Pane) -> Option<Shell> {
     // Where processes can't be seen, as in a sandbox, tmux's word is all there is.
     let by_name = [pane.command.clone()];
     let shell = Shell::interactive(front.commands.first().map_or(&by_name, Vec::as_slice))?;
-    // fish gives no group of their own to the commands of a file that it sources.
-    let takes_over =
-        |name: &str| if shell == Shell::Fish { name != "fish" } else { PICKERS.contains(&name) };
-    match front.commands.iter().position(|command| takes_over(program_name(command))) {
+
+    match front.commands.iter().position(|command| PICKERS.contains(&program_name(command))) {
         Some(child) => front.pass_to(child),
         None => return Some(shell),
     }
@@ -66,17 +64,20 @@ fn shell_in_front(front: &mut Foreground, pane: &Pane) -> Option<Shell> {
 
 fn shell_state(
     shell: Shell,
+    pane: &Pane,
     front: &Foreground,
     screen: &Screen,
     left_of_cursor: &str,
 ) -> (Program, Activity) {
     let takes_a_line = match screen.input {
-        Input::Raw | Input::Unknown => !screen.alternate,
+        Input::Unknown => !screen.alternate,
+        Input::Raw => !screen.alternate && system::edits_lines(&pane.tty),
         _ => {
             shell == Shell::Dash
                 && front.commands.len() == 1
                 && !left_of_cursor.is_empty()
                 && !left_of_cursor.trim_end().ends_with(':')
+                && system::is_being_read(&pane.tty) != Some(false)
         }
     };
     let shows_prompt = left_of_cursor.split_inclusive(' ').any(ends_like_prompt);

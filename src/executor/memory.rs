@@ -35,7 +35,6 @@ pub struct Known {
     pub submitted: bool,
     pub pending: Option<Pending>,
     pub opened: bool,
-    pub always_allowed: bool,
     looked_at: Option<SystemTime>,
     touched: Option<SystemTime>,
 }
@@ -50,7 +49,7 @@ pub struct Origin {
 /// Something that was started, and whose end a later wait reports.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Pending {
-    Run { id: String },
+    Run { id: String, prompt: String },
     Reply { message: String, mark: Mark },
 }
 

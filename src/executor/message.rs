@@ -54,8 +54,12 @@ impl Executor {
         };
         let needs =
             |look: &Look| self.check_receiver(look).and_then(|()| check_text(look, &message, true));
-        let intent =
-            Intent { action: format!("send the message {text:?}"), cancels: false, needs: &needs };
+        let intent = Intent {
+            action: format!("send the message {text:?}"),
+            cancels: false,
+            proves_line_empty: false,
+            needs: &needs,
+        };
         let mut pane = self.writable(look, &intent).await?;
         self.await_ready(&mut pane, timeout).await?;
 

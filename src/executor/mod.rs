@@ -5,6 +5,7 @@ mod deliver;
 mod guard;
 mod input;
 mod judge;
+mod line;
 mod look;
 mod memory;
 mod message;
@@ -144,12 +145,14 @@ pub struct Executor {
     ahead: Mutex<Vec<(String, Look)>>,
     /// Panes that were invited to type a reply into ours, and have not.
     due: Mutex<Vec<String>>,
+    /// The keys of the panes for which the user has said "always".
+    trusted: Mutex<Vec<String>>,
 }
 
 impl Executor {
     pub fn new(setup: Setup) -> Self {
-        let (receivers, listed, ahead, due) = Default::default();
-        Self { setup, receivers, allowed: None, listed, ahead, due }
+        let (receivers, listed, ahead, due, trusted) = Default::default();
+        Self { setup, receivers, allowed: None, listed, ahead, due, trusted }
     }
 
     /// Hides all other panes. Targets are resolved once, so no later label can widen them.
@@ -158,10 +161,20 @@ impl Executor {
             return Ok(());
         }
         let panes = self.panes().await?;
-        let keys = targets.iter().map(|target| Ok(self.resolve(&panes, target)?.key()));
+        let keys = targets.iter().map(|target| {
+            match panes.all.iter().find(|pane| pane.key() == *target) {
+                Some(pane) => Ok(pane.key()),
+                None => Ok(self.resolve(&panes, target)?.key()),
+            }
+        });
         self.allowed = Some(keys.collect::<Result<_>>()?);
         *lock(&self.listed) = None;
         Ok(())
+    }
+
+    /// Targets for `restrict` that will never mean any other panes.
+    pub fn allowed(&self) -> Option<Vec<String>> {
+        self.allowed.clone()
     }
 
     /// Keeps read marks in a file of this private folder, one for each calling pane.

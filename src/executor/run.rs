@@ -6,20 +6,18 @@
 use std::fs;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use unicode_width::UnicodeWidthStr;
 
-use super::guard::{Intent, WritablePane};
+use super::guard::Intent;
 use super::look::{ANCHOR_ROWS, Program};
 use super::memory::Pending;
 use super::shell::Shell;
 use super::wait::{closed, timed_out};
 use super::watch::{Tick, Watch};
-use super::{Error, Executor, Look, Outcome, Result, fail};
-use crate::screen::Activity;
-use crate::tmux::Key;
-use crate::{limits, text};
+use super::{Error, Executor, Look, Outcome, Result, fail, line};
+use crate::screen::{Activity, Input};
+use crate::{limits, system, text};
 
-const ECHO_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a prompt with no exit status, or something that may be a question, must stand.
 const STANDS: Duration = Duration::from_millis(700);
 const SCRIPT: &str = "run";
@@ -31,8 +29,26 @@ const INTERRUPTED: u8 = 130;
 impl Executor {
     pub async fn run(&self, target: &str, command: &str, timeout: Duration) -> Result<Outcome> {
         let look = self.look(target, ANCHOR_ROWS).await?;
-        let needs = |look: &Look| shell_for(look, command).map(drop);
-        let intent = Intent { action: format!("run {command:?}"), cancels: false, needs: &needs };
+        let earlier = self.setup.memory.of(&look.pane, |known| known.pending.clone());
+        let needs = |look: &Look| match &earlier {
+            Some(Pending::Run { id, prompt })
+                if look.at_prompt()
+                    && !is_back(look, prompt)
+                    && !look.text.contains(&end_marker(id)) =>
+            {
+                fail!(
+                    "Nothing was run: the last command in {} still waits for input. Answer it with tmux_send.",
+                    look.pane
+                )
+            }
+            _ => shell_for(look, command).map(drop),
+        };
+        let intent = Intent {
+            action: format!("run {command:?}"),
+            cancels: false,
+            proves_line_empty: true,
+            needs: &needs,
+        };
         let mut pane = self.writable(look, &intent).await?;
         let shell = shell_for(&pane.look, command)?;
         let no_file = |error| {
@@ -49,58 +65,45 @@ impl Executor {
         let [script_word, body_word] =
             [&script, &body].map(|path| shell.quote(&path.to_string_lossy()));
 
-        let cancelled = leave_continuation(&mut pane).await?;
+        line::prove_empty(&mut pane, shell).await?;
         let before = pane.look.clone();
         let (id, shown) = (text::nonce()[..6].to_owned(), shown(command));
         let origin = pane.mark(&format!("{shown}  {}", start_marker(&id)));
-        let rows =
-            type_on_empty_line(&mut pane, &format!(" {} {script_word}", shell.source())).await?;
+        // The space keeps it out of the shell's history.
+        let typed = format!(" {} {script_word}", shell.source());
+        let rows = (before.pane.cursor.0 + typed.width()) / before.pane.width.max(1);
         let contained = shell.may_exit(command);
         let source = shell.source_unpaged(&body_word);
+        // Where the line wraps, each shell lays it out in its own way, so it is left to stand.
+        let paint_over = if rows == 0 {
+            format!(r"\033[A\033[{}G\033[J", before.pane.cursor.0 + 1)
+        } else {
+            String::new()
+        };
         let lines = [
             format!(
-                r"printf '\033[{rows}A\033[{}G\033[J%s  \033[2m%s\033[0m\n' {} '{}'",
-                before.pane.cursor.0 + 1,
+                r"printf '{paint_over}%s  \033[2m%s\033[0m\n' {} '{}'",
                 shell.quote(&shown),
                 start_marker(&id)
             ),
             if contained { format!("( {source} )") } else { source },
-            // A row of spaces wraps only if the output left its last line open.
-            format!(
-                r"printf '%{}s\r\033[K\033[2m%s%s\033[0m\n' '' '{}' {}",
-                before.pane.width,
-                end_marker(&id),
-                shell.status()
-            ),
+            format!(r"printf '\n\033[2m%s%s\033[0m\n' '{}' {}", end_marker(&id), shell.status()),
         ];
-        if let Err(error) = fs::write(&body, format!("{command}\n"))
+        fs::write(&body, format!("{command}\n"))
             .and_then(|()| fs::write(&script, lines.join("\n") + "\n"))
-        {
-            pane.press(&[Key::control('u')]).await?;
-            return Err(no_file(error));
-        }
-        pane.press(&[Key::enter()]).await?;
+            .map_err(no_file)?;
+        // With its Enter in the same write, no key of the user's can come between.
+        pane.paste(&format!("{typed}\r"), false).await?;
         drop(pane);
 
-        let pending = Pending::Run { id };
+        let pending = Pending::Run { id, prompt: before.around_cursor().0 };
         self.setup.memory.of(&before.pane, |known| known.pending = Some(pending.clone()));
         // The files must last until the shell has opened them.
         let mut outcome = self
             .finish(Watch::new(self, before, origin, timeout.max(STANDS)), &pending, timeout)
             .await?;
-        let notes = [
-            (
-                contained,
-                "[it could have ended the shell, so it ran in a subshell: cd and variables did not last]",
-            ),
-            (
-                cancelled,
-                "[the prompt could have been that of an unfinished command, so C-c was pressed first]",
-            ),
-        ];
-        outcome
-            .notes
-            .splice(..0, notes.into_iter().filter(|note| note.0).map(|note| note.1.into()));
+        let subshell = "[it could have ended the shell, so it ran in a subshell: cd and variables did not last]";
+        outcome.notes.splice(..0, contained.then(|| subshell.into()));
         Ok(outcome)
     }
 
@@ -122,12 +125,12 @@ impl Executor {
                 Tick::Same if look.question().is_some() => {
                     "[still running: it asks something]".into()
                 }
-                _ if watch.quiet() >= STANDS && waits_for_input(look) => {
+                _ if watch.quiet() >= STANDS && waits_for_input(look, watch.quiet()) => {
                     "[still running: it seems to wait for input]".into()
                 }
                 _ => continue,
             };
-            let Pending::Run { id } = pending else { continue };
+            let Pending::Run { id, .. } = pending else { continue };
             let outcome = Outcome { exit: Some(STILL_RUNNING), ..self.printed(&watch, id) };
             return Ok(self.show(look, outcome.note(why)));
         }
@@ -135,20 +138,28 @@ impl Executor {
 
     /// The result of a command that has ended, once the shell is ready for the next.
     pub(super) fn run_ended(&self, watch: &Watch, pending: &Pending) -> Option<Outcome> {
-        let (Pending::Run { id }, look) = (pending, &watch.look) else { return None };
+        let (Pending::Run { id, prompt }, look) = (pending, &watch.look) else { return None };
         let stood = watch.quiet() >= STANDS;
         let after_marker = look.text.rsplit_once(&end_marker(id)).map(|(_, rest)| rest);
         let exit = after_marker.and_then(|rest| rest.lines().next()?.parse::<u8>().ok());
-        // A slow shell may not have taken its Enter yet.
-        let prompt_drawn = look.shows_prompt() && !look.around_cursor().0.ends_with(SCRIPT);
-        if !(if exit.is_some() { prompt_drawn || stood } else { prompt_drawn && stood }) {
+        let ended = match exit {
+            Some(_) => look.shows_prompt() || stood,
+            None => stood && is_back(look, prompt) && watch.has_moved(),
+        };
+        if !ended {
             return None;
         }
         self.setup.memory.of(&look.pane, |known| known.pending = None);
-        let note = exit.map_or(
-            "[back at the prompt with no exit status: it was interrupted]".into(),
-            |exit| format!("exit status {exit}"),
-        );
+        let refused = |(_, line): &(usize, String)| {
+            line.contains("kimi-tmux-") && line.contains("ermission denied")
+        };
+        let note = match exit {
+            Some(exit) => format!("exit status {exit}"),
+            None if watch.fresh().iter().any(refused) => {
+                "[not run: the shell is another user's. Use tmux_send]".into()
+            }
+            None => "[back at the prompt with no exit status: it was interrupted]".into(),
+        };
         Some(Outcome { exit: exit.or(Some(INTERRUPTED)), ..self.printed(watch, id) }.note(note))
     }
 
@@ -180,6 +191,11 @@ fn end_marker(id: &str) -> String {
     format!("# {id}: exit ")
 }
 
+/// Whether the line is one that says how a command ended.
+pub fn is_marker(line: &str) -> bool {
+    line.get(2..8).is_some_and(|id| line.starts_with(&end_marker(id)))
+}
+
 fn private() -> fs::Permissions {
     std::os::unix::fs::PermissionsExt::from_mode(0o700)
 }
@@ -192,9 +208,6 @@ fn shell_for(look: &Look, command: &str) -> Result<Shell> {
     if super::message::has_header(command) {
         fail!("Nothing was run: this is a message, not a command.");
     }
-    // A prompt on the right stands well clear of the cursor.
-    let (left, right) = look.around_cursor();
-    let half_typed = !right.chars().take(3).all(char::is_whitespace);
     match look.program {
         Program::Shell { shell: Shell::Other, .. } => {
             fail!(
@@ -202,10 +215,9 @@ fn shell_for(look: &Look, command: &str) -> Result<Shell> {
                 pane.command
             )
         }
-        Program::Shell { at_prompt: true, .. } if half_typed || continues(&left) => {
-            Err(holds_draft(look))
+        Program::Shell { shell, at_prompt: true } => {
+            line::check_no_draft(look).and(line::check_no_continuation(look, shell)).map(|()| shell)
         }
-        Program::Shell { shell, at_prompt: true } => Ok(shell),
         _ => fail!(
             "Nothing was run: {pane} is not at a shell prompt. {} Use tmux_send to talk to that program, or tmux_wait until it ends.",
             look.state()
@@ -213,107 +225,27 @@ fn shell_for(look: &Look, command: &str) -> Result<Shell> {
     }
 }
 
-fn holds_draft(look: &Look) -> Error {
-    Error::Failed(format!(
-        "Nothing was run: {} has a half-typed command at its prompt, which was left as it is. Use another pane, or ask the user.",
-        look.pane
-    ))
-}
-
-/// zsh names what is still open, and fish its `read`.
-fn continues(prompt: &str) -> bool {
-    let open = "quote dquote bquote heredoc heredocd pipe cmdand cmdor cmdsubst subsh cursh for while if then else case function array math read";
-    let last = prompt.trim_end().strip_suffix('>').and_then(|words| words.rsplit(' ').next());
-    last.is_some_and(|last| open.split(' ').any(|word| word == last))
-}
-
-/// A bare `>` or an indent may be someone's prompt, or ask for the rest of a command. Only C-c tells.
-async fn leave_continuation(pane: &mut WritablePane<'_>) -> Result<bool> {
-    let row = |look: &Look| (look.pane.history, look.pane.cursor.1, look.text.clone());
-    let before = row(&pane.look);
-    if !matches!(pane.look.around_cursor().0.trim(), ">" | "") {
-        return Ok(false);
-    }
-    pane.press(&[Key::control('c')]).await?;
-    until(pane, STANDS, |look| row(look) != before && look.shows_prompt()).await?;
-    Ok(true)
-}
-
-/// Types the line in place of any that was there, and returns the rows that it takes.
-///
-/// With any prompt, this is the one way to tell what is prompt and what was half typed: C-u takes
-/// only the latter. If it took something, that is put back.
-async fn type_on_empty_line(pane: &mut WritablePane<'_>, line: &str) -> Result<usize> {
-    let before = pane.look.clone();
-    pane.press(&[Key::control('u')]).await?;
-    pane.paste(line, true).await?;
-    // A line editor may wrap the line by itself, with an indent.
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let typed = squeezed(line);
-    if !until(pane, ECHO_TIMEOUT, |look| squeezed(&look.screen()).contains(&typed)).await? {
-        pane.press(&[Key::control('u')]).await?;
-        fail!(
-            "Nothing was run: the shell in {} did not take the line. Read the pane.",
-            before.pane
-        );
-    }
-    let up_to_cursor = |look: &Look| {
-        let rows = look.screen().lines().take(look.pane.cursor.1).collect::<String>();
-        rows + &look.around_cursor().0
-    };
-    let (old, new) = (squeezed(&up_to_cursor(&before)), squeezed(&pane.look.screen()));
-    let (kept, _) = new.rsplit_once(&typed).unwrap_or_default();
-    let draft = taken_away(&old, kept);
-    if draft > 0 {
-        let trailing = before.around_cursor().0.chars().rev().take_while(|&c| c == ' ').count();
-        let line = before.text.trim_end();
-        let start = line
-            .char_indices()
-            .rev()
-            .filter(|(_, c)| !c.is_whitespace())
-            .nth(draft - 1)
-            .map_or(0, |(at, _)| at);
-        pane.press(&[Key::control('u')]).await?;
-        pane.paste(&format!("{}{}", &line[start..], " ".repeat(trailing)), true).await?;
-        return Err(holds_draft(&before));
-    }
-    let row = |look: &Look| look.pane.history + look.pane.cursor.1;
-    Ok(row(&pane.look).saturating_sub(row(&before)) + 1)
-}
-
-/// How many characters `old` has at its end that `kept` has lost. Rows may have scrolled off either.
-fn taken_away(old: &str, kept: &str) -> usize {
-    let tail = &kept[kept.floor_char_boundary(kept.len().saturating_sub(200))..];
-    if old.ends_with(kept) || kept.ends_with(old) {
-        return 0;
-    }
-    let rest = old.strip_prefix(kept).or_else(|| old.rsplit_once(tail).map(|(_, rest)| rest));
-    // A prompt that has redrawn itself, with a clock for one, is no part of the old text.
-    rest.map_or(0, |rest| rest.chars().count())
-}
-
-async fn until(
-    pane: &mut WritablePane<'_>,
-    timeout: Duration,
-    done: impl Fn(&Look) -> bool,
-) -> Result<bool> {
-    let started = Instant::now();
-    while started.elapsed() < timeout {
-        pane.refresh().await?;
-        if done(&pane.look) {
-            return Ok(true);
-        }
-        sleep(started.elapsed() / 4).await;
-    }
-    Ok(false)
-}
-
 /// Signs of a pager, an editor, a REPL or a question in the program's own words.
-fn waits_for_input(look: &Look) -> bool {
+fn waits_for_input(look: &Look, quiet: Duration) -> bool {
+    let (left, _) = look.around_cursor();
+    // "Running tests: " looks like "Your name: ", but then nothing reads the terminal.
+    let is_read = || system::is_being_read(&look.pane.tty) == Some(true) || quiet >= 6 * STANDS;
     look.pane.alternate
         || look.front.runs(&["less", "more", "most"])
         || look.activity == Activity::Idle
-        || look.around_cursor().0.trim_end().ends_with([':', '?'])
+        || (left.trim_end().ends_with([':', '?', '>']) && is_read())
+        || (!left.is_empty() && matches!(look.program, Program::Shell { .. }) && is_read())
+}
+
+/// Whether the shell is back at its prompt, and not in a `read` of the command's.
+fn is_back(look: &Look, prompt: &str) -> bool {
+    let (left, _) = look.around_cursor();
+    // A slow shell may not have taken its Enter yet. Only the look of dash's prompt tells it from a `read`.
+    look.at_prompt()
+        && !left.ends_with(SCRIPT)
+        && (look.input == Input::Raw
+            || left == prompt
+            || look.text.ends_with(&format!("^C\n{}", left.trim_end())))
 }
 
 /// The command as the user sees it in the pane.

@@ -66,6 +66,14 @@ impl Shell {
             Self::Zsh => format!(
                 r#"{{ _kimi_tmux=$(typeset -p {names} 2>/dev/null); export {set}; . {file} }} always {{ unset {names}; eval "$_kimi_tmux"; unset _kimi_tmux }}"#
             ),
+            // Without job control, a REPL in the file would pass for fish itself.
+            Self::Fish => indoc::formatdoc! {"
+                if status is-interactive-job-control
+                    function _kimi_tmux --on-event fish_prompt; status job-control interactive; functions -e _kimi_tmux; end
+                    status job-control full
+                end
+                {set} source {file}"
+            },
             _ => format!("{set} {} {file}", self.source()),
         }
     }
@@ -76,7 +84,13 @@ impl Shell {
 
     /// Whether the command could end the shell, now or at the user's next failing command.
     pub fn may_exit(self, command: &str) -> bool {
-        let code = unquoted(command);
+        // A quote in a heredoc can seem to pair with one on a later line.
+        let code = [command]
+            .into_iter()
+            .chain(command.lines())
+            .map(unquoted)
+            .collect::<Vec<_>>()
+            .join("\n");
         let mut commands = code.split([';', '&', '|', '\n', '(', ')', '{', '}']).map(|command| {
             let keyword = |word: &&str| ["then", "else", "do", "builtin", "command"].contains(word);
             command.split_whitespace().skip_while(keyword).collect::<Vec<_>>()
@@ -85,6 +99,7 @@ impl Shell {
         self != Self::Fish
             && commands.any(|words| match words[..] {
                 ["exit" | "logout" | "exec", ..] => true,
+                ["eval", ..] => command.contains("exit"),
                 ["set", ref options @ ..] => options.iter().any(|option| {
                     *option == "errexit" || (option.starts_with('-') && option.contains('e'))
                 }),
@@ -133,6 +148,8 @@ mod tests {
     fn exit_counts_only_as_a_command() {
         for command in [
             "exit 3",
+            "eval 'exit 1'",
+            "cat <<E\nit's\nE\nexit 1\necho 'x'",
             "cd x || exit",
             "set -euo pipefail; ls",
             "if x; then exit; fi",

@@ -6,13 +6,11 @@ use regex::Regex;
 
 use super::look::{ANCHOR_ROWS, Program};
 use super::memory::{Origin, Pending};
-use super::watch::{Mark, Tick, Watch};
+use super::watch::{Mark, PROMPT_STANDS, Tick, Watch};
 use super::{Executor, Look, Outcome, Result, fail};
 use crate::screen::Activity;
 use crate::text;
 
-/// A prompt counts once it has stood this long, since a shell shows one between typed-ahead lines.
-const PROMPT_STANDS: Duration = Duration::from_millis(40);
 /// An agent shows its input box before it starts to work, and between steps.
 const IDLE_STANDS: Duration = Duration::from_secs(1);
 
@@ -65,7 +63,7 @@ impl Executor {
                     quiet_for(watch.quiet())
                 }
                 _ if !for_the_end || running => continue,
-                _ if look.shows_prompt() && watch.quiet() >= PROMPT_STANDS => "[done]".into(),
+                _ if watch.prompt_stands() => "[done]".into(),
                 _ if look.activity == Activity::Idle && watch.quiet() >= IDLE_STANDS => {
                     "[done]".into()
                 }
@@ -77,15 +75,18 @@ impl Executor {
 
     /// The first new line that fits a pattern ends the wait, and is used up.
     fn matched(&self, watch: &Watch, until: &Until) -> Option<Outcome> {
-        let (at, note) = watch.fresh().into_iter().find_map(|(at, line)| {
-            let fits = |patterns: &[Regex]| {
-                patterns.iter().find(|pattern| pattern.is_match(&line)).cloned()
-            };
-            let (kind, pattern) = fits(&until.stop)
-                .map(|it| ("stopped by", it))
-                .or(fits(&until.patterns).map(|it| ("matched", it)))?;
-            Some((at, format!("[{kind} /{pattern}/: {}]", text::one_line(&line, 200))))
-        })?;
+        let (at, note) =
+            watch.fresh().into_iter().filter(|(_, line)| !super::run::is_marker(line)).find_map(
+                |(at, line)| {
+                    let fits = |patterns: &[Regex]| {
+                        patterns.iter().find(|pattern| pattern.is_match(&line)).cloned()
+                    };
+                    let (kind, pattern) = fits(&until.stop)
+                        .map(|it| ("stopped by", it))
+                        .or(fits(&until.patterns).map(|it| ("matched", it)))?;
+                    Some((at, format!("[{kind} /{pattern}/: {}]", text::one_line(&line, 200))))
+                },
+            )?;
         let outcome = self.show(&watch.look, watch.output().note(note));
         self.setup.memory.of(&watch.look.pane, |known| known.origin = Some(watch.after(at)));
         Some(outcome)
@@ -145,7 +146,7 @@ impl Executor {
                 Tick::Closed => return Ok(closed(&watch)),
                 Tick::TimedOut => timed_out(timeout),
                 _ if stands && look.question().is_some() => "[it asks something]".into(),
-                _ if stands && look.shows_prompt() && !holds_our_text => {
+                _ if stands && watch.prompt_stands() && !holds_our_text => {
                     "[the shell prompt is back]".into()
                 }
                 _ if look.activity == Activity::Working => continue,

@@ -13,6 +13,7 @@ use super::look::{ANCHOR_ROWS, DEEPEST_ROWS};
 use super::memory::Origin;
 use super::{Executor, Look, Outcome, Result};
 
+pub const PROMPT_STANDS: Duration = Duration::from_millis(40);
 const FASTEST_POLL: Duration = Duration::from_millis(5);
 const SLOWEST_POLL: Duration = Duration::from_millis(220);
 /// A capture deeper than this is taken only when the screen has changed.
@@ -56,7 +57,9 @@ impl Mark {
     }
 
     /// How many lines of `now` come before what is new; `None` if this mark is not in it.
-    fn find(&self, now: &Self) -> Option<usize> {
+    ///
+    /// `trim` is how many rows tmux drops at a time, if it may have dropped any.
+    fn find(&self, now: &Self, trim: Option<usize>) -> Option<usize> {
         let common = |a: &[u64], b: &[u64]| a.iter().zip(b).take_while(|(a, b)| a == b).count();
         if self.alternate != now.alternate {
             return Some(now.settled);
@@ -69,8 +72,18 @@ impl Mark {
         let skipped = self.settled.saturating_sub(ANCHOR_ROWS).max(1);
         let (anchor, needed) =
             (self.lines.get(skipped..)?, self.settled.saturating_sub(skipped).max(1));
-        let fits = (0..now.lines.len()).map(|at| (common(anchor, &now.lines[at..]), at));
-        fits.max().filter(|&(length, _)| length >= needed).map(|(length, at)| at + length)
+        // Lines only ever move up, so a match further down is the same output printed again.
+        let latest = self.top.checked_sub(now.top)? + skipped;
+        let fits =
+            (0..now.lines.len().min(latest + 1)).map(|at| (common(anchor, &now.lines[at..]), at));
+        // When in doubt, it is better to repeat old output than to drop new.
+        let rank = |&(_, at): &(usize, usize)| match trim {
+            Some(trim) if (latest - at) % trim != 0 => (false, latest - at),
+            _ => (true, at),
+        };
+        fits.filter(|&(length, _)| length >= needed)
+            .max_by_key(rank)
+            .map(|(length, at)| at + length)
     }
 }
 
@@ -93,6 +106,7 @@ pub struct Watch<'a> {
     pub lost: bool,
     /// The line that the cursor was on when our text was typed.
     prompt: String,
+    cursor: (usize, usize),
     started: Option<Instant>,
     changed: Instant,
     deadline: Instant,
@@ -104,6 +118,7 @@ impl<'a> Watch<'a> {
             (Instant::now(), look.text.lines().count(), look.around_cursor().0);
         Self {
             executor,
+            cursor: look.pane.cursor,
             look,
             origin,
             old,
@@ -117,6 +132,17 @@ impl<'a> Watch<'a> {
 
     pub fn quiet(&self) -> Duration {
         self.changed.elapsed()
+    }
+
+    /// Whether the screen has shown anything new.
+    pub fn has_moved(&self) -> bool {
+        self.old < self.look.text.lines().count() || self.look.pane.cursor != self.cursor
+    }
+
+    /// Whether a shell's prompt has stood, and is not one between two typed-ahead lines.
+    pub fn prompt_stands(&self) -> bool {
+        let time = if self.look.shows_prompt() { PROMPT_STANDS } else { 20 * PROMPT_STANDS };
+        self.look.at_prompt() && self.quiet() >= time
     }
 
     /// Looks again: at once the first time, then ever less often.
@@ -166,16 +192,19 @@ impl<'a> Watch<'a> {
             else {
                 return Ok(false);
             };
-            let now = Mark::at(&look);
-            let found = mark.find(&now);
+            let (now, pane) = (Mark::at(&look), &look.pane);
+            // tmux drops a tenth of a full scrollback at a time.
+            let tenth = (pane.history_limit / 10).max(1);
+            let full =
+                pane.history + tenth >= pane.history_limit.min(DEEPEST_ROWS) && pane.history > 0;
+            let whole = now.top == 0 || look.rows == DEEPEST_ROWS;
+            let found = mark
+                .find(&now, full.then_some(tenth))
+                .filter(|_| whole || !full || now.top == mark.top || now.alternate);
             self.look = look;
-            if found.is_some() || now.top == 0 || self.look.rows == DEEPEST_ROWS {
+            if found.is_some() || whole {
                 self.old = found.unwrap_or(0);
-                let pane = &self.look.pane;
-                // tmux drops a tenth of a full scrollback at a time.
-                let full = pane.history
-                    >= (pane.history_limit - pane.history_limit / 10).min(DEEPEST_ROWS);
-                self.lost |= self.old == 0 && full && !pane.alternate && pane.history > 0;
+                self.lost |= self.old == 0 && full && !now.alternate;
                 if mark.top != now.top && !mark.alternate && !now.alternate {
                     self.origin.mark = now.first(self.old);
                 }
@@ -247,12 +276,23 @@ mod tests {
 
     #[test]
     fn repeated_output_is_new_where_the_row_is_known() {
-        assert_eq!(mark(5, [1, 2, 1, 2], 2).find(&mark(5, [1, 2, 1, 2, 1, 2], 4)), Some(4));
+        assert_eq!(mark(5, [1, 2, 1, 2], 2).find(&mark(5, [1, 2, 1, 2, 1, 2], 4), None), Some(4));
+    }
+
+    #[test]
+    fn a_later_copy_of_the_output_is_not_taken_for_the_mark() {
+        let before = mark(50, 50..90, 30);
+        assert_eq!(before.find(&mark(70, 50..90, 30), None), None);
+        assert_eq!(before.find(&mark(0, (0..90).chain(50..90), 120), None), Some(90));
+        assert_eq!(before.find(&mark(0, (45..90).chain(50..90), 75), Some(45)), Some(45));
     }
 
     #[test]
     fn the_place_is_found_again_after_a_trim() {
-        assert_eq!(mark(50, 50..90, 30).find(&mark(0, (20..89).chain(500..600), 100)), Some(69));
-        assert_eq!(mark(50, 50..90, 30).find(&mark(0, 200..300, 90)), None);
+        assert_eq!(
+            mark(50, 50..90, 30).find(&mark(0, (20..89).chain(500..600), 100), Some(20)),
+            Some(69)
+        );
+        assert_eq!(mark(50, 50..90, 30).find(&mark(0, 200..300, 90), Some(20)), None);
     }
 }

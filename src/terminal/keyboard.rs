@@ -9,6 +9,7 @@ use rustix::termios::{
 };
 
 use super::typed::{Line, Lines};
+use crate::system;
 
 /// Input with a gap this long in it is not from one sender.
 const BURST: Duration = Duration::from_millis(250);
@@ -16,6 +17,8 @@ const BURST: Duration = Duration::from_millis(250);
 /// Dropping this gives the terminal back as it was.
 pub struct Keyboard {
     tty: File,
+    /// The same terminal, opened so that a read never blocks, not even behind the line editor's.
+    input: File,
     found: Termios,
     pub lines: Lines,
     last_input: Instant,
@@ -26,17 +29,24 @@ impl Keyboard {
     pub fn take() -> Option<Self> {
         let tty = File::options().read(true).write(true).open("/dev/tty").ok().filter(in_front)?;
         let found = termios::tcgetattr(&tty).ok()?;
-        let keyboard = Self { tty, found, lines: Lines::default(), last_input: Instant::now() };
+        let keyboard = Self {
+            input: system::open_tty("/dev/tty".as_ref())?,
+            tty,
+            found,
+            lines: Lines::default(),
+            last_input: Instant::now(),
+        };
         keyboard.set_modes();
         Some(keyboard)
     }
 
-    /// Ctrl-C still interrupts, and a read never blocks.
+    /// Ctrl-C still interrupts. Ctrl-Z is off: it would hand these modes, and any reply, to the shell.
     pub fn set_modes(&self) {
         let mut modes = self.found.clone();
         modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
         modes.input_modes -= InputModes::ICRNL;
-        modes.special_codes[SpecialCodeIndex::VMIN] = 0;
+        modes.special_codes[SpecialCodeIndex::VSUSP] = system::NO_KEY;
+        modes.special_codes[SpecialCodeIndex::VMIN] = 1;
         modes.special_codes[SpecialCodeIndex::VTIME] = 0;
         let _ = termios::tcsetattr(&self.tty, OptionalActions::Now, &modes);
         self.write("\x1b[?2004h");
@@ -49,14 +59,12 @@ impl Keyboard {
     /// The lines that were ended since the last call; `None` if the terminal is not ours now.
     pub fn poll(&mut self) -> Option<Vec<Line>> {
         let modes = termios::tcgetattr(&self.tty).ok().filter(|_| in_front(&self.tty))?;
-        // After Ctrl-Z and `fg`, the modes are the shell's.
-        if modes.local_modes.contains(LocalModes::ICANON)
-            || modes.special_codes[SpecialCodeIndex::VMIN] != 0
-        {
+        // After a stop and `fg`, the modes are the shell's.
+        if modes.local_modes.contains(LocalModes::ICANON) {
             self.set_modes();
         }
         let (mut lines, mut bytes) = (Vec::new(), [0; 4096]);
-        while let Ok(count @ 1..) = self.tty.read(&mut bytes) {
+        while let Ok(count @ 1..) = self.input.read(&mut bytes) {
             lines.extend(self.lines.feed(&bytes[..count]));
             self.last_input = Instant::now();
         }

@@ -81,15 +81,17 @@ impl Terminal {
     /// Gives the terminal back, with nothing left in it for the shell to run.
     pub fn close(&self) {
         self.spin(None);
-        self.poll();
+        self.poll_unless_lent();
         let started = Instant::now();
         while self.is_receiving() && started.elapsed().as_secs() < 3 {
             std::thread::sleep(POLL);
             self.poll();
         }
         let keyboard = lock(&self.keyboard).take();
-        if let Some(Line::Message(text)) = keyboard.and_then(|mut keyboard| keyboard.lines.end()) {
-            self.receive(text);
+        match keyboard.and_then(|mut keyboard| keyboard.lines.end()) {
+            Some(Line::Message(text)) => self.receive(text),
+            Some(Line::Typed(text)) => self.not_run(&text),
+            None => {}
         }
     }
 
@@ -104,10 +106,13 @@ impl Terminal {
 
     fn poll_unless_lent(&self) {
         if !self.lent.load(Ordering::Relaxed) {
-            let typed = self.poll().into_iter().flatten().filter(|line| !line.trim().is_empty());
-            typed.for_each(|line| {
-                self.line(&format!("{DIM}typed while busy, and not run: {line}{DIM:#}"))
-            });
+            self.poll().into_iter().flatten().for_each(|line| self.not_run(&line));
+        }
+    }
+
+    fn not_run(&self, typed: &str) {
+        if !typed.trim().is_empty() {
+            self.line(&format!("{DIM}typed while busy, and not run: {typed}{DIM:#}"));
         }
     }
 

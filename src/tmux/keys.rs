@@ -39,10 +39,6 @@ impl Key {
         Self { name: "Enter".into(), character: Some('\r') }
     }
 
-    pub fn control(letter: char) -> Self {
-        Self { name: format!("C-{letter}"), character: Some(char::from(letter as u8 & 0x1f)) }
-    }
-
     pub fn parse(written: &str) -> Result<Self, String> {
         Self::recognise(written).ok_or_else(|| {
             let nearest = text::nearest(written, names()).unwrap_or("Enter");

@@ -8,7 +8,7 @@ use crate::text;
 
 /// In the order that `Pane::parse` takes them.
 const FIELDS: &str = "pane_id pid start_time version socket_path pane_pid pane_tty @name pane_current_command \
-    pane_current_path pane_width pane_height pane_dead pane_input_off pane_synchronized alternate_on cursor_x \
+    pane_current_path pane_width pane_height pane_dead pane_input_off pane_synchronized window_zoomed_flag alternate_on cursor_x \
     cursor_y cursor_flag history_size history_limit window_id window_name pane_index pane_active session_id \
     session_name window_index window_active";
 
@@ -31,6 +31,8 @@ pub struct Pane {
     pub dead: bool,
     pub input_off: bool,
     pub synchronized: bool,
+    /// Whether a pane of its window is.
+    pub zoomed: bool,
     pub alternate: bool,
     pub cursor: (usize, usize),
     pub cursor_visible: bool,
@@ -94,6 +96,7 @@ impl Pane {
             dead: next()? == "1",
             input_off: next()? == "1",
             synchronized: next()? == "1",
+            zoomed: next()? == "1",
             alternate: next()? == "1",
             cursor: (next()?.parse().ok()?, next()?.parse().ok()?),
             cursor_visible: next()? == "1",

@@ -95,6 +95,12 @@ impl Tool for Inspect {
         let name_of =
             |line: &'_ str| line.split(['=', ' ', '[']).next().unwrap_or_default().to_owned();
         let lines: Vec<String> = match (&self.name, self.action) {
+            // In quotes, so that all of a secret is masked.
+            (Some(name), Subject::Environment) => text
+                .lines()
+                .filter_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+                .map(|value| format!("{name}={value:?}"))
+                .collect(),
             (Some(name), _) => {
                 text.lines().filter(|line| name_of(line) == *name).map(Into::into).collect()
             }

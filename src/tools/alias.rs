@@ -2,8 +2,11 @@
 
 use crate::call::{Signature, Written};
 
+/// An argument's name and value.
+type Implied = Option<(&'static str, &'static str)>;
+
 /// The other name, our tool, and an argument that it implies.
-pub const TOOLS: [(&str, &str, Option<(&str, &str)>); 10] = [
+pub const TOOLS: [(&str, &str, Implied); 10] = [
     ("capture_pane", "read", None),
     ("list_panes", "list", None),
     ("list_sessions", "inspect", Some(("action", "sessions"))),

@@ -22,6 +22,15 @@ fn new_opens_a_ready_shell_and_leaves_the_focus() {
 }
 
 #[test]
+fn a_zoomed_window_stays_zoomed() {
+    let rig = Rig::new();
+    rig.open(&["split-window", "-t", "%0"], "", "sleep 999");
+    rig.tmux(&["resize-pane", "-Z", "-t", "%0"]);
+    rig.call(&["new('pane', '%0')"])[0].gave("opened");
+    assert_eq!(rig.format("main:", "#{pane_id} #{window_zoomed_flag}"), "%0 1");
+}
+
+#[test]
 fn a_name_or_folder_is_never_a_format() {
     let rig = Rig::new();
     let name = "a#(touch ran)#{pid}#[b";
@@ -111,7 +120,7 @@ fn inspect_describes_tmux_and_keeps_values_back() {
     }
     rig.tmux(&["set-buffer", "copied"]);
     rig.call(&["inspect('variables', '%0')"])[0].gave("pane_id=%0").lacks("copied");
-    rig.call(&["inspect('environment', name='COLOUR')"])[0].gave("COLOUR=teal");
+    rig.call(&["inspect('environment', name='COLOUR')"])[0].gave("COLOUR=\"teal\"");
 }
 
 #[test]

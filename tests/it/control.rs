@@ -173,6 +173,30 @@ fn follow_ups_share_a_conversation_and_survive_ctrl_c() {
 }
 
 #[test]
+fn the_terminal_is_given_back_on_a_signal_at_the_prompt() {
+    let rig = Rig::new();
+    let own = in_a_pane(
+        &rig,
+        r#"a=$(stty -g); sh -c 'echo $$ >pid; exec "$@"' - RUN; echo status-$?; [ $a = $(stty -g) ]"#,
+        &rig.agent(["x"]),
+    );
+    rig.await_text(&own, "kimi-tmux>");
+    crate::rig::signal("TERM", std::fs::read_to_string(rig.home.join("pid")).unwrap().trim());
+    rig.await_text(&own, "ended-0");
+    assert!(rig.screen(&own).contains("status-143"));
+}
+
+#[test]
+fn what_is_typed_during_a_task_is_shown_and_ctrl_z_does_nothing() {
+    let rig = Rig::new();
+    let agent =
+        rig.agent(["x"]).before(0, &rig.tmux_line(&["send-keys", "-t", "%1", "ahead", "C-z"]));
+    let own = in_a_pane(&rig, "RUN go", &agent);
+    rig.await_text(&own, "ended-0");
+    assert!(rig.screen(&own).contains("not run: ahead"));
+}
+
+#[test]
 fn colour_honours_no_color() {
     for (variable, coloured) in [("X", true), ("NO_COLOR", false)] {
         let rig = Rig::new();

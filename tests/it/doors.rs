@@ -201,7 +201,7 @@ fn limits_and_masking_apply() {
     tool(&rig, &["--read-only", "type", "rec", "x"]).exits(1).says("not allowed");
     tool(&rig, &["type", "rec", "x", "--exclude-tools", "type"]).exits(1).says("not allowed");
     tool(&rig, &["--confirm", "type", "rec", "x"]).exits(1).says("terminal");
-    rig.write(".config/kimi-tmux/config.toml", "read_only = true");
+    rig.write(".config/kimi-tmux/config.toml", "read-only = true");
     tool(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
     bridge(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
     assert!(!bridge(&rig, &["read", "env"]).exits(0).stdout.contains("hunter2"));

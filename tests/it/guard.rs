@@ -84,10 +84,9 @@ fn our_own_pane_is_neither_written_nor_killed() {
         "go",
     ]);
     let results = Run::of(command.envs(rig.inside(&own.id))).results();
-    assert_eq!(
-        results.iter().skip(1).step_by(2).map(|result| result.failed("that you run in")).count(),
-        4
-    );
+    for refused in [1, 3, 5, 7] {
+        results[refused].failed("that you run in");
+    }
     assert_eq!(own.raw(), "");
 }
 
@@ -106,6 +105,32 @@ fn a_question_is_answered_only_after_it_was_seen() {
     // The same words, but of another file.
     results[3].failed("had not seen");
     assert!(!rig.screen(&pane).contains("b:"));
+}
+
+#[test]
+fn one_write_answers_one_question() {
+    let rig = Rig::new();
+    let asking = |read| {
+        let script = format!(
+            r#"for f in a b; do clear; {read} -p "Go? [y/N] " x; echo "$f$x" >>answers; done; exec sleep 999"#
+        );
+        let pane = rig.pane(
+            "",
+            &format!("cd {}; rm -f answers; exec bash -c '{script}'", rig.home.display()),
+        );
+        rig.await_text(&pane, "[y/N]");
+        pane
+    };
+    let write = |pane: &str, call: &str| {
+        rig.call_with(&[], &[&[&format!("read('{pane}')")], &[&call.replace("P", pane)]]).remove(1)
+    };
+    let answers = || std::fs::read_to_string(rig.home.join("answers")).unwrap();
+    let lines = asking("read");
+    write(&lines, r"send('P', 'y\ny')").failed("Send one line");
+    write(&lines, "keys('P', 'y', 'Enter', 'y', 'Enter')").failed("Stopped before y");
+    assert_eq!(answers(), "ay\n");
+    write(&asking("read -n1"), "send('P', 'y', idle=0.2)").gave("Enter was left out");
+    assert_eq!(answers(), "ay\n");
 }
 
 #[test]

@@ -119,6 +119,13 @@ fn a_message_goes_nowhere_that_a_shell_could_run_it() {
         rig.call(&[&format!("read('{pane}')"), &format!("message('{pane}', 'hi')")])[1]
             .failed("shell");
     }
+    for pane in [&busy, &remote] {
+        rig.call(&[
+            &format!("read('{pane}')"),
+            &format!("send('{pane}', '[tmux-bridge from:a] hi')"),
+        ])[1]
+            .failed("shell");
+    }
     for write in ["type", "send", "run"] {
         rig.call(&[
             &format!("read('{prompt}')"),

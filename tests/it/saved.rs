@@ -13,12 +13,14 @@ fn a_continued_run_remembers_repeats_nothing_and_keeps_its_limits() {
     let rig = Rig::new();
     let [pane, other] = ["rec", "other"].map(|label| rig.recorder(label));
     rig.call_with(&["--pane", "rec"], &[&["read('rec')", "type('rec', 'once')", "read('rec')"]]);
-    let agent = rig.agent([calls(["type('rec', 'unread')", "read('other')"])]);
+    // The limit stays with the pane, not with its label.
+    rig.tmux(&["set", "-p", "-t", &other.id, "@name", "rec"]);
+    let agent = rig.agent([calls(["type('rec', 'unread')", "read('%2')"])]);
     let results = rig.run_with(&agent, &["--continue"]).results();
     results[0].failed("needs a new read");
     results[1].failed("No pane is");
     assert!(agent.prompts()[0].contains("Typed into"));
-    rig.call_with(&["-c", "--pane", "other"], &[&["read('other')", "type('other', 'now')"]]);
+    rig.call_with(&["-c", "--pane", "%2"], &[&["read('%2')", "type('%2', 'now')"]]);
     assert_eq!([pane.raw(), other.raw()], ["once", "now"]);
 
     let files = files_in(&rig.home.join(RUNS));

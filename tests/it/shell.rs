@@ -56,7 +56,9 @@ fn each_shell_survives_what_is_run_in_it() {
         let pane = rig.shell("", shell);
         run(&rig, &pane, "echo 'unclosed").gave("exit status").lacks("exit status 0");
         run(&rig, &pane, "false || exit 3").gave("exit status 3");
-        run(&rig, &pane, "sleep 0.1 &").gave("exit status 0");
+        run(&rig, &pane, "sleep 999 &").gave("exit status 0\n[at shell prompt]");
+        run(&rig, &pane, "printf 'Testing: '; sleep 1.5; echo ok")
+            .gave("Testing: ok\nexit status 0");
         run(&rig, &pane, "seq 300").gave("1\n2\n").gave("300\n");
         run(&rig, &pane, "seq 5000").gave("5000\n").gave("start of the output was cut");
         run(&rig, &pane, "expr 40 + 2").gave("42\n").lacks("5000");
@@ -74,7 +76,7 @@ fn the_user_sees_the_command_at_their_own_prompt() {
     let screen = rig.screen(&pane);
     let lines: Vec<_> = screen.lines().map(str::trim_end).collect();
     assert!(
-        lines[1].starts_with("→ expr 6 + 1  # run ") && lines[2] == "7" && lines.len() == 6,
+        lines[1].starts_with("→ expr 6 + 1  # run ") && lines[2] == "7" && lines.len() == 7,
         "{screen}"
     );
 }
@@ -102,6 +104,88 @@ fn run_never_merges_with_what_was_half_typed() {
         );
     }
     assert!(!rig.home.join("merged").exists());
+}
+
+#[test]
+fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
+    let rig = Rig::new();
+    let cases: [(&str, &str, &[&str]); 9] = [
+        ("zsh -f", "RPROMPT='[main 12:00]' PS1='➜  app git:(main) ✗ '", &["echo a b "]),
+        ("zsh -f", "bindkey -v; PS1='vi: '", &["echo a", "Escape", "A"]),
+        ("zsh -f", "bindkey -e", &["echo a", "M-Enter", "echo b", "Up"]),
+        (FISH, "function fish_right_prompt; echo main; end", &["xyzzy -m "]),
+        (BASH, "PS1='> '; clear", &["   ; echo a", "C-a"]),
+        (BASH, "set -o vi; PS1='plain '", &["echo precious >"]),
+        (BASH, r"PS1='\w\n'", &["echo a"]),
+        (BASH, "true", &["cat <<END", "Enter", "notes", "Enter"]),
+        ("dash", "PS1='dash '", &["echo é"]),
+    ];
+    for (shell, setting, keys) in cases {
+        let pane = rig.shell("", shell);
+        let settle = || rig.call(&[&format!("wait('{pane}', ['never'], idle=0.6)")]);
+        rig.enter(&pane, setting);
+        settle();
+        assert!(run(&rig, &pane, "expr 1 + 1").text.starts_with("2\nexit status 0"), "{setting}");
+        for key in keys {
+            rig.tmux(&["send-keys", "-t", &pane, key]);
+            settle();
+        }
+        let view = || {
+            (
+                rig.screen(&pane).split_whitespace().collect::<String>(),
+                rig.format(&pane, "#{cursor_x},#{cursor_y}"),
+            )
+        };
+        let before = view();
+        run(&rig, &pane, "ls").failed("half-typed");
+        if !keys.contains(&"notes") {
+            rig.call(&[&format!("read('{pane}')"), &format!("send('{pane}', 'ls')")])[1]
+                .failed("half-typed");
+        }
+        assert_eq!(view(), before, "{setting}");
+    }
+}
+
+#[test]
+fn the_shells_own_read_is_not_its_prompt() {
+    let rig = Rig::new();
+    let reads = [
+        (BASH, "read -sn1 -p 'Any key ' k"),
+        ("zsh -f", "read -k1 'k?Any key '"),
+        ("dash", "printf 'Name > '; read k"),
+    ];
+    for (shell, read) in reads {
+        let pane = rig.shell("", shell);
+        let steps = [
+            format!("read('{pane}')"),
+            format!("run('{pane}', {})", quoted(&format!("{read}; touch answered"))),
+            format!("run('{pane}', 'ls')"),
+        ];
+        let results = rig.call(&steps.each_ref().map(String::as_str));
+        results[1].gave("still running");
+        results[2].failed("Nothing was run");
+    }
+    assert!(!rig.home.join("answered").exists());
+}
+
+#[test]
+fn a_command_that_is_run_again_gives_its_output_again() {
+    let rig = Rig::new();
+    let pane = rig.shell("sh", BASH);
+    let expected: String = (1..=150).map(|n| format!("test {n}\n")).collect();
+    // Enough to fill the scrollback on the way.
+    for _ in 0..16 {
+        assert_eq!(
+            run(&rig, &pane, "seq -f 'test %g' 150").text,
+            format!("{expected}exit status 0\n[at shell prompt]")
+        );
+        assert!(
+            rig.call(&["read('sh')", "send('sh', \"seq -f 'test %g' 150\")"])[1]
+                .text
+                .starts_with(&format!("{expected}bash"))
+        );
+    }
+    assert_eq!(rig.format(&pane, "#{window_bell_flag}"), "0");
 }
 
 #[test]
@@ -173,11 +257,7 @@ fn run_returns_when_the_command_asks_or_pages() {
         &[],
         &[
             &["read('sh')", r#"run('sh', 'read -p "Go on? [y/N] " x; echo got-$x')"#],
-            &[
-                "send('sh', 'y')",
-                "run('sh', 'seq 500 | less')",
-                "send('sh', keys=['q'], enter=false)",
-            ],
+            &["send('sh', 'y')", "run('sh', 'seq 500 | less')", "send('sh', 'q')"],
             &[r#"run('sh', 'read -p "Your name: " x')"#],
         ],
     );
