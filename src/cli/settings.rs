@@ -162,8 +162,7 @@ impl Settings {
         let redactor = Redactor::new(choices.redact_patterns.as_deref().unwrap_or_default());
         let redactor = redactor
             .map_err(|error| Stop::usage(format!("{}: {error}", self.config_file().display())))?;
-        let receivers = Receivers::with(self.profiles.screens())
-            .map_err(|why| Stop::usage(format!("{}: {why}", self.config_file().display())))?;
+        let profiles = self.profiles.clone();
         let tmux = self.tmux();
         tmux.check().map_err(Stop::failed)?;
         let on = |switch: Option<bool>| switch == Some(true);
@@ -179,7 +178,7 @@ impl Settings {
             caller: self.caller(),
             home: self.home(),
             user,
-            receivers: Box::new(move || receivers.clone()),
+            receivers: Box::new(move || Receivers::new(profiles.screens())),
             redactor: Some(redactor).filter(|_| !on(choices.no_redact)),
             memory: Memory::default(),
         });

@@ -88,6 +88,9 @@ impl Executor {
 
     /// For paging through the answer to a message, which passed the guard when it was sent.
     pub(super) async fn scrollable(&self, look: Look) -> Result<WritablePane<'_>> {
+        if self.setup.policy.read_only {
+            fail!("The user made this run read-only.");
+        }
         let mut pane = WritablePane { executor: self, look, turn: None };
         pane.take_turn().await?;
         pane.refresh().await?;

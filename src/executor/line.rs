@@ -26,8 +26,8 @@ pub fn check_no_draft(look: &Look) -> Result<()> {
     let ((left, right), (x, y)) = (look.around_cursor(), look.pane.cursor);
     // A prompt on the right stands clear of the cursor, and ends at the edge.
     let reach = x + unicode_width::UnicodeWidthStr::width(right.trim_end());
-    let after =
-        !right.trim().is_empty() && !(right.starts_with("  ") && reach + 3 >= look.pane.width);
+    let right_prompt = right.starts_with("  ") && reach + 3 >= look.pane.width;
+    let after = !right.trim().is_empty() && !right_prompt;
     let below = look.screen().lines().count() > y + 1;
     let mid_word = !left.ends_with(' ')
         && !ends_like_prompt(&left)

@@ -139,14 +139,17 @@ impl Executor {
         let named = panes.iter().find(|pane| trusted && Some(&pane.id) == caller.pane.as_ref());
         let own =
             if caller.server_pid.is_some() { named.or(above_us) } else { above_us.or(named) }?;
-        // One daemon runs the tools of every codex, and passes for the pane that started it.
+        // A daemon that runs the tools of several panes passes for the one that started it.
         let mut callers = ancestors.iter().skip(1).filter_map(|&pid| processes.command_line(pid));
-        let by_daemon = callers.any(|words| words.iter().any(|word| word == "app-server"));
+        let Some(agent) = callers.find_map(|words| self.receivers().daemon_of(&words)) else {
+            return Some(own);
+        };
         let may_be_caller = |pane: &Pane| {
             let front = processes.foreground(pane.pid).unwrap_or_default();
-            pane.id != own.id && self.agent_in(&front).is_some_and(|agent| agent.name() == "codex")
+            pane.id != own.id
+                && self.agent_in(&front).is_some_and(|other| other.name() == agent.name())
         };
-        (!by_daemon || !panes.iter().any(may_be_caller)).then_some(own)
+        (!panes.iter().any(may_be_caller)).then_some(own)
     }
 
     fn fitting<'a>(&self, panes: &'a Panes, target: &str) -> Vec<&'a Pane> {

@@ -78,7 +78,7 @@ impl Mark {
             (0..now.lines.len().min(latest + 1)).map(|at| (common(anchor, &now.lines[at..]), at));
         // When in doubt, it is better to repeat old output than to drop new.
         let rank = |&(_, at): &(usize, usize)| match trim {
-            Some(trim) if (latest - at) % trim != 0 => (false, latest - at),
+            Some(trim) if !(latest - at).is_multiple_of(trim) => (false, latest - at),
             _ => (true, at),
         };
         fits.filter(|&(length, _)| length >= needed)

@@ -75,6 +75,9 @@ fn parse<T: DeserializeOwned>(text: &str, home: &Path) -> Result<(T, Profiles), 
     for (name, profile) in checked {
         let runs = |profile: &Profile| !profile.command.program.is_empty();
         let own = profile.get_ref();
+        if let Some(Err(why)) = own.screen.as_ref().map(|screen| screen.check()) {
+            return Err(Mistake(profile.span().start, why));
+        }
         // A table with only a screen describes a receiver of messages, and one with a recipe a client.
         if built_in(&name).is_none() && !runs(own) && own.screen.is_none() && own.mcp.is_none() {
             let like = nearest(&name, Profiles::default().names()).unwrap_or_default().to_owned();

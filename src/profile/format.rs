@@ -56,7 +56,7 @@ pub struct Profile {
     /// Why this version can't be used, and what to do.
     pub refuse: Option<String>,
 
-    pub screen: Option<toml::Table>,
+    pub screen: Option<crate::screen::Patterns>,
     pub mcp: Option<super::Recipe>,
 }
 

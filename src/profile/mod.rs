@@ -18,6 +18,7 @@ pub use recipe::Recipe;
 #[cfg(not(feature = "mcp"))]
 type Recipe = serde::de::IgnoredAny;
 
+use crate::screen::Patterns;
 use crate::text::nearest;
 
 const BUILT_IN: &[(&str, &str)] = &[
@@ -32,11 +33,12 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("opencode", include_str!("../../profiles/opencode.toml")),
     ("qwen", include_str!("../../profiles/qwen.toml")),
 ];
-/// These can't be run as the agent: only `mcp setup` knows them.
-const RECIPES_ONLY: &[(&str, &str)] = &[
+/// These can't be run as the agent: they have only an MCP recipe or a screen.
+const NOT_RUN: &[(&str, &str)] = &[
     ("codebuddy", include_str!("../../profiles/codebuddy.toml")),
     ("copilot", include_str!("../../profiles/copilot.toml")),
     ("grok", include_str!("../../profiles/grok.toml")),
+    ("kimi-code", include_str!("../../profiles/kimi-code.toml")),
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -59,18 +61,23 @@ impl Profiles {
     /// The built-in names, then the user's own.
     pub fn names(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();
-        let is_recipe = |table: &Table| table.keys().all(|key| key == "mcp" || key == "program");
-        let own = self.user.iter().filter(|(_, table)| !is_recipe(table)).map(|(name, _)| &**name);
+        let runs = |table: &Table| table.contains_key("command") || table.contains_key("versions");
+        let own = self.user.iter().filter(|(_, table)| runs(table)).map(|(name, _)| &**name);
         let names = BUILT_IN.iter().map(|(name, _)| *name).chain(own);
         names.filter(|name| seen.insert(*name)).collect()
     }
 
-    /// The `screen` tables that the user wrote.
-    pub fn screens(&self) -> BTreeMap<String, Table> {
-        let screen = |(name, table): (&String, &Table)| {
-            Some((name.clone(), table.get("screen")?.as_table()?.clone()))
+    /// How each agent's interface looks. The user's own agents come first.
+    pub fn screens(&self) -> Vec<(String, Patterns)> {
+        let own = self.user.keys().map(String::as_str).filter(|name| built_in(name).is_none());
+        let screen = |name: &str| {
+            let mut table: Table = built_in(name).unwrap_or_default().parse().ok()?;
+            self.user.get(name).inspect(|user| lay_over(&mut table, user));
+            Some((name.to_owned(), table.remove("screen")?.try_into().ok()?))
         };
-        self.user.iter().filter_map(screen).collect()
+        own.chain(BUILT_IN.iter().chain(NOT_RUN).map(|(name, _)| *name))
+            .filter_map(screen)
+            .collect()
     }
 
     pub fn all(&self) -> Result<Vec<Profile>, Error> {
@@ -116,7 +123,7 @@ impl Profile {
 }
 
 fn built_in(name: &str) -> Option<&'static str> {
-    BUILT_IN.iter().chain(RECIPES_ONLY).find(|(known, _)| *known == name).map(|(_, text)| *text)
+    BUILT_IN.iter().chain(NOT_RUN).find(|(known, _)| *known == name).map(|(_, text)| *text)
 }
 
 fn lay_over(below: &mut Table, above: &Table) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{BUILT_IN, Error, Profile, Profiles, RECIPES_ONLY};
+use super::{BUILT_IN, Error, NOT_RUN, Profile, Profiles};
 
 /// In `add`, `remove` and `entry`, `{name}` is the server's name and `{binary}` our path.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -29,7 +29,7 @@ pub struct Recipe {
 impl Profiles {
     /// The profiles that have a recipe, for some version at least.
     pub fn with_recipes(&self) -> Result<Vec<Profile>, Error> {
-        let built_in = BUILT_IN.iter().chain(RECIPES_ONLY).map(|(name, _)| *name);
+        let built_in = BUILT_IN.iter().chain(NOT_RUN).map(|(name, _)| *name);
         let names: BTreeSet<_> = built_in.chain(self.user.keys().map(String::as_str)).collect();
         let mut profiles = Vec::new();
         for name in names {

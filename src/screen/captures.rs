@@ -14,7 +14,7 @@ fn check<T: std::fmt::Debug>(
     judge: impl Fn(&Screen, Option<&Receiver>) -> T,
     is_right: impl Fn(&T) -> bool,
 ) {
-    let receivers = Receivers::built_in();
+    let receivers = Receivers::new(crate::profile::Profiles::default().screens());
     let (mut checked, mut wrong) = (0, Vec::new());
     for agent in PROGRAMS {
         let receiver = receivers.identify(&[agent.into()]);
@@ -78,7 +78,7 @@ fn thinking_streaming_and_running_a_tool_are_work() {
 
 #[test]
 fn the_echo_of_a_line_editor_is_no_draft() {
-    let receivers = Receivers::built_in();
+    let receivers = Receivers::new(crate::profile::Profiles::default().screens());
     let aider = receivers.identify(&["aider".into()]);
     for (styled, cursor, cursor_visible, input) in [
         ("> hello\n\nHi.\n\nTokens: 2 sent\n────\n\n", (0, 6), false, Input::Raw),
@@ -101,7 +101,11 @@ fn a_suggestion_in_sixteen_colours_is_no_draft() {
             width: 40,
             input,
         };
-        assess(&screen, Receivers::built_in().identify(&["qwen".into()]))
+        assess(
+            &screen,
+            Receivers::new(crate::profile::Profiles::default().screens())
+                .identify(&["qwen".into()]),
+        )
     };
     assert_eq!(judge("> \x1b[4mR\x1b[0m\x1b[34mun the tests"), Activity::Idle);
     assert_eq!(judge("> \x1b[4mR\x1b[0mun the tests"), Activity::Draft("Run the tests".into()));

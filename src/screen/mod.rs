@@ -15,7 +15,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, History, answer};
-use pattern::Patterns;
+pub use pattern::Patterns;
 pub use receiver::{Receiver, Receivers};
 
 /// The visible part of a pane, and the modes of its terminal.

@@ -6,7 +6,7 @@ use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct Patterns {
     /// Names of the program, its module or its process title, beside the profile's own name.
     pub(super) programs: Vec<String>,
@@ -30,22 +30,24 @@ pub struct Patterns {
     pub(super) noise: Pattern,
     /// Ends in the column where a sidebar starts.
     pub(super) main_column: Pattern,
+    /// A word in the command line of a daemon that runs the tools of all its panes.
+    pub(super) daemon: Option<String>,
     /// PageUp and PageDown scroll its history.
     pub(super) pages: bool,
 }
 
 impl Patterns {
     /// Compiles every pattern, and names the first that is wrong.
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), String> {
         for (field, pattern) in [
             ("input", &self.input),
             ("placeholder", &self.placeholder),
             ("working", &self.working),
             ("dialog", &self.dialog),
-            ("dialog_top", &self.dialog_top),
+            ("dialog-top", &self.dialog_top),
             ("echo", &self.echo),
             ("noise", &self.noise),
-            ("main_column", &self.main_column),
+            ("main-column", &self.main_column),
         ] {
             pattern.compiled().as_ref().map_err(|error| format!("screen.{field}: {error}"))?;
         }

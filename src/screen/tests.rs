@@ -81,7 +81,7 @@ fn output_is_not_a_question() {
 
 #[test]
 fn agents_are_named_by_their_command_line() {
-    let receivers = Receivers::built_in();
+    let receivers = Receivers::new(crate::profile::Profiles::default().screens());
     let name = |line: &str| {
         let words: Vec<String> = line.split(' ').map(String::from).collect();
         receivers.identify(&words).map(Receiver::name)
@@ -140,9 +140,7 @@ fn pages_are_joined_where_they_overlap() {
 
 #[test]
 fn a_wrong_pattern_is_named() {
-    let check =
-        |keys: &str| Receivers::with([("mine".into(), keys.parse().unwrap())].into()).unwrap_err();
-    assert!(check("working = '('").starts_with("agents.mine.screen.working: "));
+    let check = |keys: &str| toml::from_str::<Patterns>(keys).unwrap().check().unwrap_err();
+    assert!(check("working = '('").starts_with("screen.working: "));
     assert!(check("input = '^> '").contains("(?<text>"));
-    assert!(check("inptu = ''").contains("inptu"));
 }

@@ -176,7 +176,7 @@ fn limits_and_masking_apply() {
 fn a_bare_environment_loses_neither_the_server_nor_the_limits() {
     let rig = Rig::new();
     rig.showing("log", "hello");
-    rig.write("elsewhere/kimi-tmux/config.toml", "read_only = true");
+    rig.write("elsewhere/kimi-tmux/config.toml", "read-only = true");
     let bare = r#"env -i HOME="$HOME" PATH="$PATH" TMUX_TMPDIR="$TMUX_TMPDIR" "$0" mcp; exit"#;
     let mut agent = rig.command("sh");
     agent.args(["-c", bare, BINARY]).env_remove("TMUX_BRIDGE_SOCKET").envs(rig.inside("%0"));

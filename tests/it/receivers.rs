@@ -145,5 +145,7 @@ fn a_screen_table_teaches_a_new_interface() {
     rig.write(".config/kimi-tmux/config.toml", &format!("{table}working = '^busy'"));
     rig.call(&[r#"read("%1")"#])[0].gave("[foreground: mine] [working]");
     rig.write(".config/kimi-tmux/config.toml", &format!("{table}working = '('"));
-    rig.exec(&["tool", "list"]).exits(2).says("agents.mine.screen.working");
+    rig.exec(&["tool", "list"]).exits(2).says("line 1: screen.working");
+    rig.write(".config/kimi-tmux/config.toml", &format!("{table}wroking = 'x'"));
+    rig.exec(&["tool", "list"]).exits(2).says("line 4").says("`working`");
 }
