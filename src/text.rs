@@ -2,6 +2,9 @@
 
 /// The text with no escape sequences, and no control characters but newline and tab.
 pub fn plain(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+        return text.to_owned();
+    }
     let mut kept = String::with_capacity(text.len());
     // Line by line, so that an unfinished sequence can't swallow the rest.
     for line in text.split_inclusive('\n') {

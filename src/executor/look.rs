@@ -155,10 +155,8 @@ impl Executor {
         for _ in 0..4 {
             let guessed: Vec<_> =
                 wanted.iter().map(|(target, _)| self.resolve(&guess, target).ok()).collect();
-            let captures = guessed
-                .iter()
-                .zip(wanted)
-                .filter_map(|(pane, wanted)| Some((&*(*pane)?.id, wanted.1)));
+            let captures =
+                guessed.iter().zip(wanted).filter_map(|(pane, wanted)| Some(((*pane)?, wanted.1)));
             let (panes, captures) = self.survey(&guess, captures.collect()).await?;
             let (mut captures, processes) = (captures.into_iter(), Processes::current());
             let looks = guessed.iter().zip(wanted).map(|(guessed, &(target, rows))| {
@@ -187,7 +185,7 @@ impl Executor {
     pub async fn look_everywhere(&self, rows: usize) -> Result<Vec<Look>> {
         let guess = self.panes().await?;
         let (panes, captures) =
-            self.survey(&guess, guess.all.iter().map(|pane| (&*pane.id, rows)).collect()).await?;
+            self.survey(&guess, guess.all.iter().map(|pane| (pane, rows)).collect()).await?;
         let ids = guess.all.iter().map(|pane| &pane.id);
         let (mut captures, processes) =
             (ids.zip(captures).collect::<std::collections::HashMap<_, _>>(), Processes::current());
@@ -206,7 +204,8 @@ impl Executor {
     /// The same pane, now; `None` once it has closed.
     pub(super) async fn look_again(&self, earlier: &Look, rows: usize) -> Result<Option<Look>> {
         let id = &*earlier.pane.id;
-        let survey = Survey { only: Some(id), captures: vec![(id, rows)], labelled: Vec::new() };
+        let survey =
+            Survey { only: Some(id), captures: vec![(&earlier.pane, rows)], labelled: Vec::new() };
         let (panes, mut captures) = match self.setup.tmux.survey(&survey).await {
             Err(tmux::Error::NoServer) => return Ok(None),
             other => other?,

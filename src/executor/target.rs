@@ -105,7 +105,7 @@ impl Executor {
     pub(super) async fn survey(
         &self,
         guess: &Panes,
-        captures: Vec<(&str, usize)>,
+        captures: Vec<(&Pane, usize)>,
     ) -> Result<(Arc<Panes>, Vec<Option<Capture>>)> {
         let labelled =
             guess.all.iter().filter(|pane| !pane.label.is_empty() || pane.inherits_label);

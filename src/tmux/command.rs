@@ -26,13 +26,13 @@ impl Command {
         if otherwise.is_empty() { command } else { command.arg(&joined(otherwise)) }
     }
 
-    /// Prints a word of ours. Unlike `display-message`, this has no hook that could print more.
+    /// Prints a word of ours. Unlike `display-message`, `list-commands` has no hook that could print more.
     pub fn say(word: &str) -> Self {
-        Self::new("list-commands").flag("-F", word).arg("list-commands")
+        Self(format!("{} list-commands", Self::new("list-commands").flag("-F", word)))
     }
 
     pub fn flag(self, flag: &'static str, value: &str) -> Self {
-        self.arg(flag).arg(value)
+        Self(self.0 + " " + flag).arg(value)
     }
 
     pub fn flag_if(self, flag: &'static str, value: Option<&str>) -> Self {

@@ -133,22 +133,22 @@ impl Tmux {
         timeout: Duration,
     ) -> Result<Printed, Error> {
         // Pane text can't forge a frame that it has never seen.
-        let nonce = text::nonce();
-        let (open, close) = (format!("{nonce}-open"), format!("{nonce}-close"));
-        let (say_open, say_close) = (Command::say(&open), Command::say(&close));
+        let nonce = text::nonce() + &text::nonce();
         let mut script = String::new();
-        for command in commands {
-            // An error ends its own line only.
-            let _ = writeln!(script, "{say_open} ; {command} ; {say_close}");
+        for (number, command) in commands.iter().enumerate() {
+            // An error ends its own line only, and so takes its number away.
+            let _ = writeln!(script, "{command} ; {}", Command::say(&format!("{nonce}{number}")));
         }
+        let _ = writeln!(script, "{}", Command::say(&format!("{nonce}end")));
         let output = self.start(&[first, &["source-file", "-"]].concat(), &script, timeout).await?;
-        let open = open + "\n";
-        let frames = output.stdout.split(&open).skip(1).map(|frame| frame.split_once(&close));
-        let outputs: Vec<_> =
-            frames.map(|frame| frame.map(|(printed, _)| printed.to_owned())).collect();
         let errors = text::one_line(&output.stderr, 400);
-        if outputs.len() == commands.len() {
-            return Ok(Printed { outputs, errors });
+        let (mut outputs, mut pieces) = (vec![None; commands.len()], output.stdout.split(&nonce));
+        let mut printed = pieces.next().unwrap_or_default();
+        for (number, rest) in pieces.filter_map(|piece| piece.split_once('\n')) {
+            match number.parse().ok().and_then(|number: usize| outputs.get_mut(number)) {
+                Some(output) => *output = Some(std::mem::replace(&mut printed, rest).to_owned()),
+                None => return Ok(Printed { outputs, errors }),
+            }
         }
         let gone = [
             "no server running",

@@ -69,16 +69,23 @@ pub struct Capture {
 pub struct Survey<'a> {
     /// List this pane alone.
     pub only: Option<&'a str>,
-    /// Panes to capture, each with how many rows of scrollback.
-    pub captures: Vec<(&'a str, usize)>,
+    /// Panes to capture, as they were last seen, each with how many rows of scrollback.
+    pub captures: Vec<(&'a Pane, usize)>,
     /// Panes whose label may be inherited.
     pub labelled: Vec<&'a str>,
 }
 
 impl Pane {
     fn parse<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let mut next =
-            || fields.next().map(text::plain).map(|field| field.replace(['\n', '\t'], " "));
+        let mut next = || {
+            fields.next().map(|field| {
+                if field.contains(char::is_control) {
+                    text::plain(field).replace(['\n', '\t'], " ")
+                } else {
+                    field.to_owned()
+                }
+            })
+        };
         Some(Self {
             id: next()?,
             server_pid: next()?.parse().ok()?,
@@ -154,6 +161,21 @@ impl Tmux {
         &self,
         survey: &Survey<'_>,
     ) -> Result<(Vec<Pane>, Vec<Option<Capture>>), Error> {
+        let (panes, captures) = self.survey_once(survey, false).await?;
+        let turned_alternate = |&(was, _): &(&Pane, usize)| {
+            !was.alternate && panes.iter().any(|now| now.alternate && now.id == was.id)
+        };
+        if panes.iter().any(|pane| pane.alternate) && survey.captures.iter().any(turned_alternate) {
+            return self.survey_once(survey, true).await;
+        }
+        Ok((panes, captures))
+    }
+
+    async fn survey_once(
+        &self,
+        survey: &Survey<'_>,
+        any_alternate: bool,
+    ) -> Result<(Vec<Pane>, Vec<Option<Capture>>), Error> {
         // Any character can be in a name, so none is a safe separator.
         let nonce = text::nonce();
         let (row, field) = (format!("{nonce}r"), format!("{nonce}f"));
@@ -163,7 +185,12 @@ impl Tmux {
             .only
             .map_or(Command::new("list-panes -a"), |pane| Command::on("list-panes", pane));
         let mut commands = vec![list.flag("-F", &format!("{row}{format}"))];
-        commands.extend(survey.captures.iter().flat_map(|&(pane, rows)| capture(pane, rows)));
+        commands.extend(
+            survey
+                .captures
+                .iter()
+                .flat_map(|&(pane, rows)| capture(&pane.id, rows, any_alternate || pane.alternate)),
+        );
         commands.extend(
             survey.labelled.iter().map(|pane| Command::on("show-options -pq", pane).arg("@name")),
         );
@@ -179,7 +206,7 @@ impl Tmux {
         let places: HashMap<String, usize> =
             panes.iter().map(|pane| pane.id.clone()).zip(0..).collect();
         let mut captures = Vec::new();
-        for &(id, _) in &survey.captures {
+        for (Pane { id, .. }, _) in &survey.captures {
             let (styled, text, pane) = (next(), next(), places.get(id).map(|&at| &panes[at]));
             captures.push(
                 styled
@@ -199,14 +226,16 @@ impl Tmux {
     }
 }
 
-fn capture(pane: &str, rows: usize) -> [Command; 2] {
+fn capture(pane: &str, rows: usize, maybe_alternate: bool) -> [Command; 2] {
     let screen = Command::on("capture-pane -p -J", pane);
     let with_history = screen.clone().flag("-S", &format!("-{rows}"));
-    // What lies above the alternate screen is stale.
-    [
-        Command::on("capture-pane -p -e -N", pane),
-        Command::when(pane, "#{alternate_on}", &[screen], &[with_history]),
-    ]
+    // What lies above the alternate screen is stale. Asking doubles the cost of a capture.
+    let text = if maybe_alternate {
+        Command::when(pane, "#{alternate_on}", &[screen], &[with_history])
+    } else {
+        with_history
+    };
+    [Command::on("capture-pane -p -e -N", pane), text]
 }
 
 /// Drops trailing blanks, and what a user's `after-capture-pane` hook printed after each capture.

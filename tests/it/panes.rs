@@ -157,6 +157,15 @@ fn a_read_gives_the_last_whole_lines() {
     let results = rig.call(&["read('wide', 60)", "read('full')", "read('wide', 5000)"]);
     assert_eq!(results[0].text, format!("{}\n[foreground: sleep]", lines[70..].join("\n")));
     results[1].gave("in front").lacks("stale");
+    let late = rig.pane("late", r"seq -f stale%g 99; read x; printf '\033[?1049hfront'; sleep 999");
+    rig.await_text(&late, "stale99");
+    let switch = format!(
+        "{}; until {} | grep -q front; do sleep 0.02; done",
+        rig.tmux_line(&["send-keys", "-t", &late, "Enter"]),
+        rig.tmux_line(&["capture-pane", "-p", "-t", &late])
+    );
+    let agent = rig.agent(vec![calls(["read('late')"]); 2]).before(1, &switch);
+    rig.run_with(&agent, &[]).results()[1].gave("front").lacks("stale");
     assert!(results[2].gave("bytes were cut").gave("\n99\n").text.len() <= 64 << 10);
 }
 
