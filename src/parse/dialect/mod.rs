@@ -6,6 +6,7 @@ mod kimi_k2;
 mod kimi_k3;
 mod python;
 mod qwen;
+mod tag;
 
 use super::Problem;
 use super::cursor::Cursor;
@@ -22,8 +23,8 @@ pub struct Dialect {
     pub closer: &'static str,
 }
 
-const DIALECTS: [&Dialect; 4] =
-    [&hermes::DIALECT, &qwen::DIALECT, &kimi_k2::DIALECT, &kimi_k3::DIALECT];
+const DIALECTS: [&Dialect; 5] =
+    [&hermes::DIALECT, &qwen::DIALECT, &kimi_k2::DIALECT, &kimi_k3::DIALECT, &tag::DIALECT];
 
 /// The dialect whose block starts the text, and its opener.
 pub fn opening(text: &str) -> Option<(&'static Dialect, &'static str)> {

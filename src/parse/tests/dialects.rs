@@ -77,3 +77,12 @@ fn kimi_k3_is_read_as_a_whole_message() {
     check(&reply, &["hi"]);
     assert_eq!(parse(&reply).prose, "Typing.");
 }
+
+#[test]
+fn a_tool_tag_runs_like_the_fence() {
+    check(&format!("<tool>\n{READ}\n{CALL}\n</tool>"), &["tmux_read", "hi"]);
+    check("<tool>\ntmux_type(target=\"rec\", text=\"rm ", &["!CutOff"]);
+    check_answer("Run kimi-tmux tool <tool> to see its help.");
+    check(&format!("> <tool>\n> {CALL}\n> </tool>"), &[]);
+    check(&format!("```xml\n<tool>\n{CALL}\n</tool>\n```"), &[]);
+}
