@@ -1,6 +1,7 @@
 //! What the operating system knows of a pane. All that differs between Linux and macOS is here.
 
-use std::fs::{self, File};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
@@ -212,9 +213,10 @@ impl Processes {
 }
 
 fn read(pid: u32, file: &str) -> Option<String> {
-    fs::read(format!("/proc/{pid}/{file}"))
-        .ok()
-        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    // These files claim to be empty, so `fs::read` would feel its way in small reads.
+    let mut bytes = Vec::with_capacity(1024);
+    File::open(format!("/proc/{pid}/{file}")).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]

@@ -176,7 +176,11 @@ impl Executor {
         };
         let (scope, what, command) = match (opening.level, beside) {
             (Level::Session, _) => (server, "session", new_session(name)),
-            (_, None) => (server, "session", new_session(Some(ours))),
+            (_, None) => (
+                server,
+                "session",
+                new_session(Some(ours)).flag_if("-n", name.map(literal).as_deref()),
+            ),
             (Level::Window, Some(target)) => {
                 let session = self.scope(target, Level::Session).await?;
                 let command = Command::on("new-window -d", &format!("{}:", session.id));

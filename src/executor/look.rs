@@ -183,7 +183,7 @@ impl Executor {
 
     /// Every pane that may be seen.
     pub async fn look_everywhere(&self, rows: usize) -> Result<Vec<Look>> {
-        let guess = self.panes().await?;
+        let guess = self.relist().await?;
         let (panes, captures) =
             self.survey(&guess, guess.all.iter().map(|pane| (pane, rows)).collect()).await?;
         let ids = guess.all.iter().map(|pane| &pane.id);
@@ -205,7 +205,7 @@ impl Executor {
     pub(super) async fn look_again(&self, earlier: &Look, rows: usize) -> Result<Option<Look>> {
         let id = &*earlier.pane.id;
         let survey =
-            Survey { only: Some(id), captures: vec![(&earlier.pane, rows)], labelled: Vec::new() };
+            Survey { only: Some(id), captures: vec![(&earlier.pane, rows)], ..Survey::default() };
         let (panes, mut captures) = match self.setup.tmux.survey(&survey).await {
             Err(tmux::Error::NoServer) => return Ok(None),
             other => other?,

@@ -98,8 +98,13 @@ impl Executor {
         let listed = lock(&self.listed).clone();
         match listed {
             Some(panes) => Ok(panes),
-            None => Ok(self.survey(&Panes::default(), Vec::new()).await?.0),
+            None => self.relist().await,
         }
+    }
+
+    /// A new guess: which panes there are, but not what runs in them or whose their labels are.
+    pub(super) async fn relist(&self) -> Result<Arc<Panes>> {
+        Ok(self.ask(&Survey { brief: true, ..Survey::default() }).await?.0)
     }
 
     pub(super) async fn survey(
@@ -109,9 +114,16 @@ impl Executor {
     ) -> Result<(Arc<Panes>, Vec<Option<Capture>>)> {
         let labelled =
             guess.all.iter().filter(|pane| !pane.label.is_empty() || pane.inherits_label);
-        let survey =
-            Survey { only: None, captures, labelled: labelled.map(|pane| &*pane.id).collect() };
-        let (all, captures) = match self.setup.tmux.survey(&survey).await {
+        self.ask(&Survey {
+            captures,
+            labelled: labelled.map(|pane| &*pane.id).collect(),
+            ..Survey::default()
+        })
+        .await
+    }
+
+    async fn ask(&self, survey: &Survey<'_>) -> Result<(Arc<Panes>, Vec<Option<Capture>>)> {
+        let (all, captures) = match self.setup.tmux.survey(survey).await {
             Err(tmux::Error::NoServer) => Default::default(),
             other => other?,
         };

@@ -41,7 +41,11 @@ pub struct Terminal {
 impl Terminal {
     /// Prints a line on stderr, above the spinner. Colour honours `NO_COLOR`.
     pub fn line(&self, line: &str) {
-        let print = || drop(anstream::stderr().write_all(format!("{line}\n").as_bytes()));
+        let plain =
+            anstream::AutoStream::choice(&std::io::stderr()) == anstream::ColorChoice::Never;
+        // In one write, so that the lines of runs that share a log stay whole.
+        let line = if plain { text::plain(line) } else { line.to_owned() } + "\n";
+        let print = || drop(std::io::stderr().write_all(line.as_bytes()));
         match &*lock(&self.spinner) {
             Some(spinner) => spinner.suspend(print),
             None => print(),

@@ -17,13 +17,15 @@ impl Command {
         Self::new(words).flag("-t", id)
     }
 
+    /// One after the other, until one fails.
+    pub fn all(commands: &[Self]) -> Self {
+        Self(commands.iter().map(|command| &*command.0).collect::<Vec<_>>().join(" ; "))
+    }
+
     /// Runs `then` if the format is true of the pane, with nothing in between; else `otherwise`.
     pub fn when(pane: &str, format: &str, then: &[Self], otherwise: &[Self]) -> Self {
-        let joined = |commands: &[Self]| {
-            commands.iter().map(|command| &*command.0).collect::<Vec<_>>().join(" ; ")
-        };
-        let command = Self::on("if-shell -F", pane).arg(format).arg(&joined(then));
-        if otherwise.is_empty() { command } else { command.arg(&joined(otherwise)) }
+        let command = Self::on("if-shell -F", pane).arg(format).arg(&Self::all(then).0);
+        if otherwise.is_empty() { command } else { command.arg(&Self::all(otherwise).0) }
     }
 
     /// Prints a word of ours. Unlike `display-message`, `list-commands` has no hook that could print more.

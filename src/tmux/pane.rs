@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::{Command, Error, OLDEST, TIMEOUT, Tmux, Version};
 use crate::text;
 
+const LABELS_AT_ONCE: usize = 200;
 /// In the order that `Pane::parse` takes them.
 const FIELDS: &str = "pane_id pid start_time version socket_path pane_pid pane_tty @name pane_current_command \
     pane_current_path pane_width pane_height pane_dead pane_input_off pane_synchronized window_zoomed_flag alternate_on cursor_x \
@@ -64,9 +65,13 @@ pub struct Capture {
     pub text: String,
 }
 
+type Surveyed = (Vec<Pane>, Vec<Option<Capture>>);
+
 /// What to ask of tmux in one process.
 #[derive(Default)]
 pub struct Survey<'a> {
+    /// Leave out each pane's command and folder, which tmux must look up.
+    pub brief: bool,
     /// List this pane alone.
     pub only: Option<&'a str>,
     /// Panes to capture, as they were last seen, each with how many rows of scrollback.
@@ -157,30 +162,32 @@ impl std::fmt::Display for Pane {
 
 impl Tmux {
     /// Each pane once, and the captures that were asked for; `None` where the pane is gone.
-    pub async fn survey(
-        &self,
-        survey: &Survey<'_>,
-    ) -> Result<(Vec<Pane>, Vec<Option<Capture>>), Error> {
-        let (panes, captures) = self.survey_once(survey, false).await?;
-        let turned_alternate = |&(was, _): &(&Pane, usize)| {
-            !was.alternate && panes.iter().any(|now| now.alternate && now.id == was.id)
-        };
-        if panes.iter().any(|pane| pane.alternate) && survey.captures.iter().any(turned_alternate) {
-            return self.survey_once(survey, true).await;
+    pub async fn survey(&self, survey: &Survey<'_>) -> Result<Surveyed, Error> {
+        // Each command costs tmux a walk over all panes, so the usual case is asked with few.
+        match self.try_survey(survey, false).await? {
+            (_, false) => Ok(self.try_survey(survey, true).await?.0),
+            (surveyed, true) => Ok(surveyed),
         }
-        Ok((panes, captures))
     }
 
-    async fn survey_once(
+    /// Unless `careful`, this takes it that no pane has just switched screens, and that no label is
+    /// inherited. It returns whether that held.
+    async fn try_survey(
         &self,
         survey: &Survey<'_>,
-        any_alternate: bool,
-    ) -> Result<(Vec<Pane>, Vec<Option<Capture>>), Error> {
+        careful: bool,
+    ) -> Result<(Surveyed, bool), Error> {
         // Any character can be in a name, so none is a safe separator.
         let nonce = text::nonce();
         let (row, field) = (format!("{nonce}r"), format!("{nonce}f"));
-        let format: String =
-            FIELDS.split_whitespace().map(|name| format!("#{{{name}}}{field}")).collect();
+        let wanted = |name: &str| {
+            if survey.brief && name.starts_with("pane_current") {
+                field.clone()
+            } else {
+                format!("#{{{name}}}{field}")
+            }
+        };
+        let format: String = FIELDS.split_whitespace().map(wanted).collect();
         let list = survey
             .only
             .map_or(Command::new("list-panes -a"), |pane| Command::on("list-panes", pane));
@@ -189,62 +196,85 @@ impl Tmux {
             survey
                 .captures
                 .iter()
-                .flat_map(|&(pane, rows)| capture(&pane.id, rows, any_alternate || pane.alternate)),
+                .map(|&(pane, rows)| capture(&pane.id, rows, careful || pane.alternate)),
         );
-        commands.extend(
-            survey.labelled.iter().map(|pane| Command::on("show-options -pq", pane).arg("@name")),
-        );
+        let labels: Vec<_> = survey
+            .labelled
+            .iter()
+            .map(|pane| Command::on("show-options -pq", pane).arg("@name"))
+            .collect();
+        let per_answer = if careful { 1 } else { LABELS_AT_ONCE };
+        commands.extend(labels.chunks(per_answer).map(Command::all));
+        // One row, and whatever a user's `after-capture-pane` hook prints after each capture.
+        let probed = survey
+            .captures
+            .iter()
+            .take(2)
+            .map(|(pane, _)| Command::on("capture-pane -p -E 0", &pane.id));
+        commands.extend(probed);
 
-        let mut outputs = self.script(&[], &commands, TIMEOUT).await?.outputs.into_iter();
-        let mut next = || outputs.next().flatten();
-        let listing = next().unwrap_or_default();
-        let mut panes =
-            merged(listing.split(&row).skip(1).filter_map(|row| Pane::parse(row.split(&field))));
+        let outputs = self.script(&[], &commands, TIMEOUT).await?.outputs;
+        let (listing, rest) = outputs.split_at(1);
+        let (captures, rest) = rest.split_at(survey.captures.len());
+        let (labels, probes) = rest.split_at(labels.len().div_ceil(per_answer));
+        let rows = listing.iter().flatten().flat_map(|listing| listing.split(&row).skip(1));
+        let mut panes = merged(rows.filter_map(|row| Pane::parse(row.split(&field))));
         if let Some(pane) = panes.first().filter(|pane| Version::parse(&pane.version) < OLDEST) {
             return Err(Error::TooOld(format!("the running server, tmux {},", pane.version)));
         }
         let places: HashMap<String, usize> =
             panes.iter().map(|pane| pane.id.clone()).zip(0..).collect();
-        let mut captures = Vec::new();
-        for (Pane { id, .. }, _) in &survey.captures {
-            let (styled, text, pane) = (next(), next(), places.get(id).map(|&at| &panes[at]));
-            captures.push(
-                styled
-                    .zip(text)
-                    .zip(pane)
-                    .map(|((styled, text), pane)| tidy(&styled, &text, pane.height)),
-            );
-        }
-        for &id in &survey.labelled {
-            if let (false, Some(&at)) =
-                (next().is_some_and(|option| option.starts_with("@name")), places.get(id))
-            {
+        let mut held = true;
+        for (ids, options) in survey.labelled.chunks(per_answer).zip(labels) {
+            let own = options
+                .iter()
+                .flat_map(|options| options.lines())
+                .filter(|line| line.starts_with("@name "));
+            let all_own = own.count() == ids.len();
+            held &= all_own;
+            if let (false, true, Some(&at)) = (all_own, careful, places.get(ids[0])) {
                 panes[at].inherits_label = !std::mem::take(&mut panes[at].label).is_empty();
             }
         }
-        Ok((panes, captures))
+        let from_hook = probes
+            .iter()
+            .flatten()
+            .next()
+            .map_or(0, |probe| probe.lines().count().saturating_sub(1));
+        let captures = survey.captures.iter().zip(captures).map(|((was, _), printed)| {
+            let pane = &panes[*places.get(&was.id)?];
+            held &= was.alternate || !pane.alternate;
+            Some(Capture::parse(printed.as_ref()?, pane.height, from_hook))
+        });
+        let captures = captures.collect();
+        Ok(((panes, captures), held))
     }
 }
 
-fn capture(pane: &str, rows: usize, maybe_alternate: bool) -> [Command; 2] {
+fn capture(pane: &str, rows: usize, maybe_alternate: bool) -> Command {
     let screen = Command::on("capture-pane -p -J", pane);
     let with_history = screen.clone().flag("-S", &format!("-{rows}"));
-    // What lies above the alternate screen is stale. Asking doubles the cost of a capture.
+    // What lies above the alternate screen is stale.
     let text = if maybe_alternate {
         Command::when(pane, "#{alternate_on}", &[screen], &[with_history])
     } else {
         with_history
     };
-    [Command::on("capture-pane -p -e -N", pane), text]
+    Command::all(&[Command::on("capture-pane -p -e -N", pane), text])
 }
 
-/// Drops trailing blanks, and what a user's `after-capture-pane` hook printed after each capture.
-fn tidy(styled: &str, text: &str, height: usize) -> Capture {
-    let from_hook = styled.lines().count().saturating_sub(height);
-    let mut lines: Vec<_> = text.lines().map(str::trim_end).collect();
-    lines.truncate(lines.len().saturating_sub(from_hook));
-    while lines.pop_if(|line| line.is_empty()).is_some() {}
-    Capture { styled: styled.split_inclusive('\n').take(height).collect(), text: lines.join("\n") }
+impl Capture {
+    /// From the styled rows and then the text, each followed by a hook's lines.
+    fn parse(printed: &str, height: usize, from_hook: usize) -> Self {
+        let mut lines: Vec<_> =
+            printed.lines().skip(height + from_hook).map(str::trim_end).collect();
+        lines.truncate(lines.len().saturating_sub(from_hook));
+        while lines.pop_if(|line| line.is_empty()).is_some() {}
+        Self {
+            styled: printed.split_inclusive('\n').take(height).collect(),
+            text: lines.join("\n"),
+        }
+    }
 }
 
 fn merged(rows: impl Iterator<Item = Pane>) -> Vec<Pane> {

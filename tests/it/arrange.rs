@@ -22,6 +22,13 @@ fn new_opens_a_ready_shell_and_leaves_the_focus() {
 }
 
 #[test]
+fn a_window_with_nowhere_to_go_starts_the_session_for_commands() {
+    let rig = Rig::new();
+    rig.call(&["new('window', name='job')"])[0].gave("opened");
+    assert_eq!(rig.format("%1", "#S #W #{@name}"), "agent job job");
+}
+
+#[test]
 fn a_zoomed_window_stays_zoomed() {
     let rig = Rig::new();
     rig.open(&["split-window", "-t", "%0"], "", "sleep 999");
