@@ -1,8 +1,4 @@
-//! No reply panics the parser, and no cut changes a write. From the project's root:
-//!
-//! ```sh
-//! cargo fuzz run --sanitizer none parse -- -dict=fuzz/parse.dict -max_len=400 -max_total_time=600
-//! ```
+//! No reply panics the parser, and no cut changes a write. `docs/reliability.md` has the command.
 
 #![no_main]
 

@@ -9,7 +9,7 @@ use super::look::{ANCHOR_ROWS, Program};
 use super::memory::Origin;
 use super::shell::Shell;
 use super::{Executor, Look, Outcome, Result, fail, has_header, line};
-use crate::screen::{Asks, Input};
+use crate::screen::{Asks, Input, Question};
 use crate::tmux::Key;
 
 /// Interfaces take an Enter that closely follows text for a new line in a paste. Codex needs 250 ms.
@@ -123,7 +123,11 @@ impl Executor {
             return Ok(None);
         }
         // Text that is submitted at a shell's prompt must not be added to a line that someone else began.
-        let ours = memory.of(&look.pane, |known| known.typed_at.is_some());
+        let last_typed =
+            memory.of(&look.pane, |known| known.typed_at.and(known.origin.clone())?.echo);
+        let ours = last_typed.is_some_and(|typed| {
+            !typed.trim().is_empty() && self.mask(&look.text).ends_with(typed.trim_end())
+        });
         let needs_empty_line = !text.is_empty() && keys.iter().any(Key::submits) && !ours;
         let shell = |look: &Look| match look.program {
             Program::Shell { shell, at_prompt: true }
@@ -194,12 +198,8 @@ impl Executor {
                 sleep(pause).await;
                 let same = pane.refresh().await.is_ok();
                 let look = &pane.look;
-                // A question that takes single keys has had its answer, unless that shows as typed.
-                let answered = guesses_pastes
-                    && open.is_some_and(|question| question.kind != Asks::Password)
-                    && !typed.is_empty()
-                    && !look.around_cursor().0.ends_with(&typed)
-                    && (typed.len() == 1 || !matches!(look.program, Program::Agent(_)));
+                let answered =
+                    guesses_pastes && open.is_some_and(|it| took_as_keys(it, &typed, look));
                 let asks_anew = look.question().is_some() && look.question() != open;
                 let last_enter =
                     strokes.keys[pressed..] == [Key::enter()] && (pressed > 0 || !typed.is_empty());
@@ -229,4 +229,11 @@ impl Executor {
         }
         Ok(true)
     }
+}
+
+/// A question that takes single keys has had its answer, unless that shows as typed.
+fn took_as_keys(question: &Question, typed: &str, now: &Look) -> bool {
+    // An agent's dialog may have a box for longer text, away from the cursor.
+    let in_a_box = typed.len() > 1 && matches!(now.program, Program::Agent(_));
+    question.kind != Asks::Password && !in_a_box && !now.around_cursor().0.ends_with(typed)
 }

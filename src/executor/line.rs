@@ -79,7 +79,7 @@ pub async fn prove_empty(pane: &mut WritablePane<'_>, shell: Shell) -> Result<()
 
 fn holds_draft(look: &Look) -> Error {
     Error::Failed(format!(
-        "Nothing was run: {} seems to have a half-typed command at its prompt, which was left as it is. Use another pane, or ask the user.",
+        "Nothing was run: {} seems to have a half-typed command at its prompt, which was left as it is. Use another pane, or ask the user. If old text only lies below the prompt, the key C-l clears it.",
         look.pane
     ))
 }

@@ -71,27 +71,13 @@ impl Executor {
         let origin = pane.mark(&format!("{shown}  {}", start_marker(&id)));
         // The space keeps it out of the shell's history.
         let typed = format!(" {} {script_word}", shell.source());
-        let rows = (before.pane.cursor.0 + typed.width()) / before.pane.width.max(1);
-        let contained = shell.may_exit(command);
         let source = shell.source_unpaged(&body_word);
-        // Where the line wraps, each shell lays it out in its own way, so it is left to stand.
-        let paint_over = if rows == 0 {
-            format!(r"\033[A\033[{}G\033[J", before.pane.cursor.0 + 1)
-        } else {
-            String::new()
-        };
-        let lines = [
-            format!(
-                r"printf '{paint_over}%s  \033[2m%s\033[0m\n' {} '{}'",
-                shell.quote(&shown),
-                start_marker(&id)
-            ),
-            if contained { format!("( {source} )") } else { source },
-            format!(r"printf '\n\033[2m%s%s\033[0m\n' '{}' {}", end_marker(&id), shell.status()),
-        ];
-        fs::write(&body, format!("{command}\n"))
-            .and_then(|()| fs::write(&script, lines.join("\n") + "\n"))
-            .map_err(no_file)?;
+        let contained = shell.may_exit(command);
+        let source = if contained { format!("( {source} )") } else { source };
+        let (start, end) =
+            (print_start(&before, &typed, &shell.quote(&shown), &id), print_end(shell, &id));
+        fs::write(&body, format!("{command}\n")).map_err(no_file)?;
+        fs::write(&script, format!("{start}\n{source}\n{end}\n")).map_err(no_file)?;
         // With its Enter in the same write, no key of the user's can come between.
         pane.paste(&format!("{typed}\r"), false).await?;
         drop(pane);
@@ -181,6 +167,19 @@ impl Executor {
             }
         }
     }
+}
+
+/// The shell's command that paints the user's over the line that was typed.
+fn print_start(before: &Look, typed: &str, quoted: &str, id: &str) -> String {
+    let column = before.pane.cursor.0;
+    // Where the line wraps, each shell lays it out in its own way, so it is left to stand.
+    let fits = column + typed.width() < before.pane.width;
+    let erase = if fits { format!(r"\033[A\033[{}G\033[J", column + 1) } else { String::new() };
+    format!(r"printf '{erase}%s  \033[2m%s\033[0m\n' {quoted} '{}'", start_marker(id))
+}
+
+fn print_end(shell: Shell, id: &str) -> String {
+    format!(r"printf '\n\033[2m%s%s\033[0m\n' '{}' {}", end_marker(id), shell.status())
 }
 
 fn start_marker(id: &str) -> String {

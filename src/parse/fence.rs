@@ -36,6 +36,10 @@ impl<'a> Fence<'a> {
         let only_bullets = before.chars().all(|c| c.is_ascii_digit() || " \t-*+.)".contains(c))
             && before.ends_with(' ');
         fence.body.margin = if only_bullets { before.len() } else { indent(before) };
+        // Small models put the tag on a line of its own. The fence still counts as untagged.
+        if fence.tag.is_empty() && fence.body.rest.starts_with("\ntool\n") {
+            fence.body.rest = &fence.body.rest["\ntool".len()..];
+        }
         Some(fence)
     }
 

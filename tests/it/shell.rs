@@ -147,6 +147,25 @@ fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
 }
 
 #[test]
+fn send_may_finish_only_a_line_that_we_began() {
+    let rig = Rig::new();
+    let pane = rig.shell("sh", BASH);
+    let theirs = rig.tmux_line(&["send-keys", "-t", &pane, "C-u", "echo theirs "]);
+    let shown = format!(
+        "{theirs}; until {} | grep -q theirs; do sleep 0.02; done",
+        rig.tmux_line(&["capture-pane", "-p", "-t", &pane])
+    );
+    let begin = ["type('sh', 'expr 40 + ')", "wait('sh', idle=0.3)"];
+    let replies = [
+        [&["read('sh')"], &begin[..], &["send('sh', '2')"], &begin].concat(),
+        vec!["send('sh', '2')"],
+    ];
+    let results = rig.run_with(&rig.agent(replies.map(calls)).before(1, &shown), &[]).results();
+    results[3].gave("42");
+    results[6].failed("half-typed");
+}
+
+#[test]
 fn the_shells_own_read_is_not_its_prompt() {
     let rig = Rig::new();
     let reads = [

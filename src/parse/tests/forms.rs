@@ -73,6 +73,7 @@ pub fn forms(texts: &[String]) -> Vec<String> {
                  <parameter=target>\n{target}\n</parameter>\n</function>\n</tool_call>"
             )
         }),
+        format!("<tool>\n{}\n</tool>", each("\n", &python)),
         k2(""),
         k2("\n"),
         k3(""),
