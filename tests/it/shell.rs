@@ -125,6 +125,7 @@ fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
         let settle = || rig.call(&[&format!("wait('{pane}', ['never'], idle=0.6)")]);
         rig.enter(&pane, setting);
         settle();
+        rig.tmux(&["clear-history", "-t", &pane]);
         assert!(run(&rig, &pane, "expr 1 + 1").text.starts_with("2\nexit status 0"), "{setting}");
         for key in keys {
             rig.tmux(&["send-keys", "-t", &pane, key]);
