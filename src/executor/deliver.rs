@@ -141,7 +141,11 @@ impl Executor {
             }
             let (typed, pressed, mut signs) = (pane.look.clone(), Instant::now(), 0);
             pane.press(&[Key::enter()]).await?;
-            while pressed.elapsed().as_secs() < seconds || signs == 1 {
+            // An agent may show no input box while it builds the view of a new conversation.
+            let redraws = |look: &Look| {
+                is_agent && look.activity == Activity::Unknown && pressed.elapsed() < START_TIMEOUT
+            };
+            while pressed.elapsed().as_secs() < seconds || signs == 1 || redraws(&pane.look) {
                 sleep(POLL).await;
                 if pane.refresh().await.is_err() {
                     let last = self.look_again(&typed, 0).await?.unwrap_or(typed);

@@ -59,7 +59,7 @@ fn long_answer(it: &Interface, findings: &[String]) {
     let reply = ask(it, "review it all");
     let lines: Vec<_> =
         body(&reply).lines().map(|line| line.trim_start_matches([' ', '-', '•'])).collect();
-    assert!(lines == findings && !reply.contains("no longer"), "{reply}");
+    assert!(lines == findings && !reply.contains("no longer"), "{reply}\n{}", it.screen());
     assert!(it.screen().contains("finding 090"), "it was left scrolled up:\n{}", it.screen());
 }
 
@@ -134,6 +134,20 @@ fn a_receiver_that_ends_at_once_leaves_its_last_words() {
     crate::rig::until("its prompt", || rig.screen(&pane).ends_with("\nask>"));
     let result = &rig.call(&[r#"read("once")"#, r#"message("once", "hello", wait=true)"#])[1];
     assert!(result.text.contains("bye-42"), "{result:?}");
+}
+
+#[test]
+fn a_message_is_delivered_to_an_agent_whose_screen_is_blank_for_a_while() {
+    let rig = Rig::new();
+    let script =
+        r"printf 'say: '; read -e -r line; clear; sleep 4; printf 'say: '; read -e -r more";
+    let script = rig.write("slow", script);
+    let pane = rig.pane("", &format!("exec bash -c 'exec -a slow bash {}'", script.display()));
+    rig.await_text(&pane, "say:");
+    let table = "[agents.slow.screen]\ninput = '^say: ?(?<text>.*)'\n";
+    rig.write(".config/kimi-tmux/config.toml", table);
+    rig.call(&[r#"read("slow")"#, r#"message("slow", "hello")"#])[1].gave("Delivered");
+    assert_eq!(rig.screen(&pane), "say:");
 }
 
 #[test]
