@@ -88,6 +88,10 @@ impl Executor {
         if let Some(question) = look.question().map(|question| self.mask(&question.text)) {
             outcome = outcome.note(format!("[it asks: {}]", crate::text::one_line(&question, 400)));
         }
+        if let rows @ 1.. = answer.stale_rows {
+            outcome =
+                outcome.note(format!("[{rows} lines that its screen shows twice are given once]"));
+        }
         if !answer.whole {
             outcome = outcome.note("[the start of the answer is no longer on its screen]");
         }

@@ -1,5 +1,7 @@
 //! A receiver's answer, cut out of all that its pane shows.
 
+use std::ops::Range;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::general::{prompt_width, shows_work};
@@ -17,6 +19,8 @@ pub struct Answer {
     pub text: String,
     /// False when the start of the answer is not in the transcript.
     pub whole: bool,
+    /// How many rows were left out, because the program had drawn them twice.
+    pub stale_rows: usize,
 }
 
 /// What follows the echo of `message` in `transcript`, up to the input box.
@@ -54,8 +58,22 @@ impl History {
             self.0.iter().rposition(|line| receiver.is_some_and(|r| r.patterns.echo.is_in(line)))
         };
         let start = after_echo(&self.0, message).or_else(|| Some(stand_in()? + 1));
-        Answer { text: tidy(&self.0[start.unwrap_or(0)..]), whole: start.is_some() }
+        let mut lines = self.0[start.unwrap_or(0)..].to_vec();
+        let height = receiver.and_then(|receiver| receiver.patterns.stale_rows);
+        let stale = height.and_then(|height| stale_copy(&lines, height.get()));
+        let stale_rows = stale.map_or(0, |rows| lines.drain(rows).count());
+        Answer { text: tidy(&lines), whole: start.is_some(), stale_rows }
     }
+}
+
+/// The rows that a repaint failed to erase: the repaint drew them again below, with one row more.
+fn stale_copy(lines: &[String], height: usize) -> Option<Range<usize>> {
+    let start = lines.windows(height.saturating_mul(2).saturating_add(1)).position(|rows| {
+        let (first, rest) = rows.split_at(height);
+        // In a run of equal rows, a copy can't be told from more of the same.
+        rest.starts_with(first) && first.iter().any(|row| *row != first[0])
+    })?;
+    Some(start..start + height)
 }
 
 fn without_interface(transcript: &str, patterns: &Patterns) -> String {

@@ -1,5 +1,6 @@
 //! The `screen` table of a profile. `docs/messaging.md` describes it for users.
 
+use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
 use regex::{Regex, RegexBuilder};
@@ -28,6 +29,8 @@ pub struct Patterns {
     pub(super) echo: Pattern,
     /// What is no part of an answer.
     pub(super) noise: Pattern,
+    /// How many rows of an answer a repaint can leave behind, right above their own copy.
+    pub(super) stale_rows: Option<NonZeroUsize>,
     /// Ends in the column where a sidebar starts.
     pub(super) main_column: Pattern,
     /// A word in the command line of a daemon that runs the tools of all its panes.

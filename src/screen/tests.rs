@@ -100,9 +100,12 @@ fn the_answer_is_what_lies_between_the_echo_and_the_prompt() {
     let transcript = "old\n> [kimi-tmux id:0123abcd] one\n  two\ntwo\n  more\n\n> \n\n";
     assert_eq!(
         answer(transcript, message, None),
-        Answer { text: "two\n  more".into(), whole: true }
+        Answer { text: "two\n  more".into(), whole: true, stale_rows: 0 }
     );
-    assert_eq!(answer("end\n\n> ", message, None), Answer { text: "end".into(), whole: false });
+    assert_eq!(
+        answer("end\n\n> ", message, None),
+        Answer { text: "end".into(), whole: false, stale_rows: 0 }
+    );
 }
 
 proptest! {
@@ -127,6 +130,23 @@ fn a_redrawn_end_of_the_echo_is_no_part_of_the_answer() {
     let message = format!("[kimi-tmux id:0123abcd] {}", lines(0));
     let transcript = format!("> {message}{}\ndone\n> ", lines(9));
     assert_eq!(answer(&transcript, &message, None).text, "done");
+}
+
+#[test]
+fn rows_that_a_repaint_left_behind_are_given_once() {
+    let receivers = Receivers::new(crate::profile::Profiles::default().screens());
+    let answer_of = |agent: &str, rows: &str| {
+        let message = "[kimi-tmux id:0123abcd] go";
+        let transcript = format!("> {message}\n{}\n> ", rows.replace(' ', "\n"));
+        let found = answer(&transcript, message, receivers.identify(&[agent.into()]));
+        (found.text.replace('\n', " "), found.stale_rows)
+    };
+    let repainted = "a b c d e f b c d e f g";
+    assert_eq!(answer_of("aider", repainted), ("a b c d e f g".into(), 5));
+    assert_eq!(answer_of("other", repainted), (repainted.into(), 0));
+    for meant in ["a b c d e a b c d e", "a b c a b c a b c a b c", "0 0 0 0 0 0 0 0 0 0 0 0"] {
+        assert_eq!(answer_of("aider", meant), (meant.into(), 0));
+    }
 }
 
 #[test]
