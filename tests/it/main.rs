@@ -19,6 +19,7 @@ mod messages;
 mod model;
 mod panes;
 mod receivers;
+mod released;
 mod rig;
 mod run;
 mod saved;
