@@ -1,5 +1,9 @@
 //! Small helpers for text that came from a user, a model or a pane.
 
+use anstyle_parse::{Params, Parser, Perform};
+
+const CONTROL_SEQUENCE: &str = "\x1b[";
+
 /// The text with no escape sequences, and no control characters but newline and tab.
 pub fn plain(text: &str) -> String {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
@@ -19,16 +23,35 @@ pub fn plain(text: &str) -> String {
 
 /// Drops `ESC [ … m` and its kin. Any other control character may be part of a call's argument.
 pub fn without_colour(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
+    let mut pieces = text.split(CONTROL_SEQUENCE);
     let mut kept = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let rest = piece.trim_start_matches(|c| matches!(c, '0'..='9' | ';' | ':' | '?'));
-        match rest.strip_prefix(|c: char| c.is_ascii_alphabetic()) {
+        match after_styling(piece) {
             Some(rest) => kept.push_str(rest),
-            None => kept.extend(["\x1b[", piece]),
+            None => kept.extend([CONTROL_SEQUENCE, piece]),
         }
     }
     kept
+}
+
+/// Given what follows an `ESC [`, the text after that sequence, if it ends in a letter.
+fn after_styling(piece: &str) -> Option<&str> {
+    struct FinalByte(Option<u8>);
+    impl Perform for FinalByte {
+        fn csi_dispatch(&mut self, _: &Params, _: &[u8], _: bool, byte: u8) {
+            self.0 = Some(byte);
+        }
+    }
+    let mut parser = <Parser>::new();
+    let mut end = FinalByte(None);
+    CONTROL_SEQUENCE.bytes().for_each(|byte| parser.advance(&mut end, byte));
+    for (at, byte) in piece.bytes().take_while(u8::is_ascii_graphic).enumerate() {
+        parser.advance(&mut end, byte);
+        if let FinalByte(Some(last)) = end {
+            return last.is_ascii_alphabetic().then(|| &piece[at + 1..]);
+        }
+    }
+    None
 }
 
 /// The text on one line of at most `width` characters, with `…` where it was cut.
@@ -93,6 +116,14 @@ mod tests {
     fn plain_drops_every_kind_of_control() {
         assert_eq!(plain("a\x1b]52;c;aGk=\x07b\x1b[2J\u{9b}c\r\n\td"), "abc\n\td");
         assert_eq!(plain("a\x1b]never ends\nb"), "a\nb");
+    }
+
+    #[test]
+    fn only_styling_is_dropped_from_a_reply() {
+        assert_eq!(without_colour("\x1b[?25l\x1b[1;38:5:9mé\x1b[m\x1b[2K!"), "é!");
+        for argument in ["\x1b[201~", "\x1b:wq\r", "\x1b[ a", "\x1b[1\nm", "\x1b[é", "\x1b["] {
+            assert_eq!(without_colour(argument), argument);
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! A styled capture as rows of text, with faint text told from the rest.
 
+use anstyle_parse::{Params, Parser, Perform};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const SIDES: [char; 5] = ['│', '┃', '║', '▌', ' '];
@@ -71,40 +72,18 @@ struct Pen {
     colours_are_faint: bool,
     dim: bool,
     grey: bool,
+    row: Row,
 }
 
 impl Pen {
     fn draw(&mut self, line: &str) -> Row {
-        let mut row = Row::default();
-        let mut parts = line.split('\x1b');
-        self.write(parts.next().unwrap_or_default(), &mut row);
-        for part in parts {
-            if let Some((codes, text)) = part.strip_prefix('[').and_then(|p| p.split_once('m')) {
-                self.restyle(codes);
-                self.write(text, &mut row);
-            } else if let Some(text) = part.strip_prefix('\\') {
-                // The end of a hyperlink's address, which was dropped.
-                self.write(text, &mut row);
-            }
-        }
-        row
+        // A parser for each row, so that an unfinished sequence can't swallow the next.
+        let mut parser = <Parser>::new();
+        line.bytes().for_each(|byte| parser.advance(self, byte));
+        std::mem::take(&mut self.row)
     }
 
-    fn write(&self, text: &str, row: &mut Row) {
-        for c in text.chars().filter(|&c| c == '\t' || !c.is_control() && c != '\u{200b}') {
-            let c = if c.is_whitespace() { ' ' } else { c };
-            row.text.push(c);
-            if self.dim || self.grey {
-                row.bright.extend(std::iter::repeat_n(' ', c.width().unwrap_or(0)));
-            } else {
-                row.bright.push(c);
-            }
-        }
-    }
-
-    fn restyle(&mut self, codes: &str) {
-        let number = |code: &str| if code.is_empty() { 0 } else { code.parse().unwrap_or(u8::MAX) };
-        let mut codes = codes.split(';').map(number);
+    fn restyle(&mut self, mut codes: impl Iterator<Item = u16>) {
         while let Some(code) = codes.next() {
             match code {
                 0 => (self.dim, self.grey) = (false, false),
@@ -120,8 +99,36 @@ impl Pen {
     }
 }
 
+impl Perform for Pen {
+    fn print(&mut self, c: char) {
+        if c.is_control() || c == '\u{200b}' {
+            return;
+        }
+        let c = if c.is_whitespace() { ' ' } else { c };
+        self.row.text.push(c);
+        if self.dim || self.grey {
+            self.row.bright.extend(std::iter::repeat_n(' ', c.width().unwrap_or(0)));
+        } else {
+            self.row.bright.push(c);
+        }
+    }
+
+    fn execute(&mut self, control: u8) {
+        if control == b'\t' {
+            self.print(' ');
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &Params, _: &[u8], _: bool, action: u8) {
+        if action == b'm' {
+            // tmux uses codes with colons only for underlines, which don't make text faint.
+            self.restyle(params.iter().filter(|parts| parts.len() == 1).flatten().copied());
+        }
+    }
+}
+
 /// Reads an indexed or RGB colour, and says whether it is a middle grey.
-fn takes_grey(codes: &mut impl Iterator<Item = u8>) -> bool {
+fn takes_grey(codes: &mut impl Iterator<Item = u16>) -> bool {
     let mut next = || codes.next().unwrap_or(0);
     if next() == 5 {
         return matches!(next(), 8 | 59 | 102 | 145 | 240..=248);
@@ -129,4 +136,17 @@ fn takes_grey(codes: &mut impl Iterator<Item = u8>) -> bool {
     let mut rgb = [next(), next(), next()];
     rgb.sort_unstable();
     rgb[0] >= 80 && rgb[2] <= 176 && rgb[2] - rgb[0] <= 32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_and_underlines_leave_only_their_text() {
+        let styled = "\x1b]8;;file:///m\x1b\\a\x1b]8;;\x1b\\ \x1b[4:3;2mé\n日\x1b[m\tb";
+        let rows = rows(styled, false);
+        let drawn: Vec<_> = rows.iter().map(|row| [&row.text, &row.bright]).collect();
+        assert_eq!(drawn, [["a é", "a  "], ["日 b", "   b"]]);
+    }
 }
