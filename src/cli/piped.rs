@@ -16,7 +16,7 @@ pub fn is_piped() -> bool {
         .is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) != FileType::CharacterDevice)
 }
 
-/// All of stdin, as text.
+/// All of stdin, as text. It is UTF-8, unless a byte order mark says UTF-16.
 pub async fn read(limit: usize, notice: &(dyn Fn(String) + Sync)) -> Result<String, Stop> {
     let mut reading = tokio::task::spawn_blocking(move || {
         let mut bytes = Vec::new();
@@ -41,18 +41,20 @@ pub async fn read(limit: usize, notice: &(dyn Fn(String) + Sync)) -> Result<Stri
             limit / MIB
         )));
     }
-    if bytes.contains(&0) || bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+    let (text, encoding, has_bad_bytes) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') {
         return Err(Stop::usage(
-            "the piped input is binary or UTF-16, not UTF-8 text. Convert it, as with iconv -t UTF-8",
+            "the piped input is binary, or UTF-16 with no byte order mark. Convert it, as with iconv -t UTF-8",
         ));
     }
     // One odd file in a long diff is no reason to refuse it all.
-    let text = String::from_utf8(bytes).unwrap_or_else(|error| {
-        notice("the piped input is not all UTF-8, so some bytes are given as \\xNN. iconv -t UTF-8 converts it".into());
-        let chunks = error.as_bytes().utf8_chunks();
-        chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
-    });
-    Ok(text.strip_prefix('\u{feff}').map(Into::into).unwrap_or(text))
+    if has_bad_bytes {
+        let encoding = encoding.name();
+        notice(format!(
+            "the piped input is not all {encoding}, so some bytes are given as \u{fffd}. iconv -t UTF-8 converts it"
+        ));
+    }
+    Ok(text.into_owned())
 }
 
 /// The user's words with the input as data. With no words, the input is the task.

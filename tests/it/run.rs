@@ -116,8 +116,11 @@ fn piped_input_is_data_of_the_task() {
     );
     let (run, prompt) = feed(b"caf\xe9");
     run.exits(0).says("not all UTF-8");
-    assert!(prompt.contains(r"caf\xe9"));
-    feed(b"\xff\xfea\0").0.exits(2).says("iconv");
+    assert!(prompt.contains("caf\u{fffd}"));
+    for utf_16 in [b"\xff\xfea\0\xfc\0", b"\xfe\xff\0a\0\xfc"] {
+        assert!(feed(utf_16).1.contains("<piped_input>\naü\n</piped_input>"));
+    }
+    feed(b"a\0b\0").0.exits(2).says("binary").says("iconv");
     feed(&vec![b'x'; 9 << 20]).0.exits(2).says("8 MiB");
 }
 
