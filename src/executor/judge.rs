@@ -38,11 +38,11 @@ impl Executor {
         } else if let Some(shell) = shell_in_front(&mut front, &pane) {
             shell_state(shell, &pane, &front, &screen, &left)
         } else if let Some(agent) = self.agent_in(&front) {
-            (Program::Agent(agent.name().into()), screen::assess(&screen, Some(agent)))
+            (Program::Agent(agent.name().into()), screen::assess(&screen, Some(agent)).activity)
         } else if input == Input::Raw && front.runs(&[env!("CARGO_PKG_NAME")]) {
             (Program::Peer, peer_activity(&left, &text))
         } else {
-            (Program::Other, screen::assess(&screen, None))
+            (Program::Other, screen::assess(&screen, None).activity)
         };
         let rows = if alternate { 0 } else { rows.min(pane.history) };
         Look { pane, own, text, rows, styled, front, input, program, activity }
@@ -82,7 +82,7 @@ fn shell_state(
     };
     let shows_prompt = left_of_cursor.split_inclusive(' ').any(ends_like_prompt);
     // The shell's own `read` can ask a question, but a half-typed `ls file? ` is none.
-    match screen::assess(screen, None) {
+    match screen::assess(screen, None).activity {
         asking @ Activity::Asking(_) if !(takes_a_line && shows_prompt) => {
             (Program::Shell { shell, at_prompt: false }, asking)
         }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::general::{prompt_width, shows_work};
-use super::grid::is_rule;
+use super::general::prompt_width;
+use super::grid::{is_rule, shows_work};
 use super::known::main_text;
 use super::{Patterns, Receiver};
 

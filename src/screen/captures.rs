@@ -48,6 +48,10 @@ fn check<T: std::fmt::Debug>(
     assert!(checked > 0 && wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+fn activity(screen: &Screen, receiver: Option<&Receiver>) -> Activity {
+    assess(screen, receiver).activity
+}
+
 fn asks_leave_for(activity: &Activity, subject: &str) -> bool {
     matches!(activity, Activity::Asking(Question { kind: Asks::Permission, text })
         if text.contains(subject) && !text.contains("kimi-tmux"))
@@ -59,21 +63,21 @@ fn answer_on(screen: &Screen, message: &str, receiver: Option<&Receiver>) -> Ans
 
 #[test]
 fn placeholders_and_quoted_dialogs_are_idle() {
-    check(&["placeholder", "idle", "quote", "long"], assess, |found| *found == Activity::Idle);
+    check(&["placeholder", "idle", "quote", "long"], activity, |found| *found == Activity::Idle);
 }
 
 #[test]
 fn drafts_are_read() {
     let draft = |text: &str| Activity::Draft(text.into());
-    check(&["draft"], assess, |found| *found == draft("my unfinished thought"));
+    check(&["draft"], activity, |found| *found == draft("my unfinished thought"));
     let lines = draft("my unfinished thought\n\n> second line");
-    check(&["draft-lines"], assess, |found| *found == lines);
-    check(&["paste", "popup"], assess, |found| matches!(found, Activity::Draft(_)));
+    check(&["draft-lines"], activity, |found| *found == lines);
+    check(&["paste", "popup"], activity, |found| matches!(found, Activity::Draft(_)));
 }
 
 #[test]
 fn thinking_streaming_and_running_a_tool_are_work() {
-    check(&["working", "streaming", "running"], assess, |found| *found == Activity::Working);
+    check(&["working", "streaming", "running"], activity, |found| *found == Activity::Working);
 }
 
 #[test]
@@ -85,7 +89,7 @@ fn the_echo_of_a_line_editor_is_no_draft() {
         ("> hello\n\n    \n", (4, 2), true, Input::Lines),
     ] {
         let screen = Screen { styled, cursor, cursor_visible, alternate: false, width: 40, input };
-        assert_eq!((assess(&screen, aider), draft(&screen, aider)), (Activity::Working, None));
+        assert_eq!((activity(&screen, aider), draft(&screen, aider)), (Activity::Working, None));
     }
 }
 
@@ -101,7 +105,7 @@ fn a_suggestion_in_sixteen_colours_is_no_draft() {
             width: 40,
             input,
         };
-        assess(
+        activity(
             &screen,
             Receivers::new(crate::profile::Profiles::default().screens())
                 .identify(&["qwen".into()]),
@@ -113,14 +117,14 @@ fn a_suggestion_in_sixteen_colours_is_no_draft() {
 
 #[test]
 fn an_input_box_that_runs_commands_takes_no_message() {
-    check(&["shell-mode"], assess, |found| *found == Activity::Unknown);
+    check(&["shell-mode"], activity, |found| *found == Activity::Unknown);
 }
 
 #[test]
 fn dialogs_ask_for_permission_and_name_their_subject() {
-    check(&["command"], assess, |found| asks_leave_for(found, "touch made-by-agent"));
-    check(&["edit"], assess, |found| asks_leave_for(found, "notes.txt"));
-    check(&["trust"], assess, |found| asks_leave_for(found, "Trust"));
+    check(&["command"], activity, |found| asks_leave_for(found, "touch made-by-agent"));
+    check(&["edit"], activity, |found| asks_leave_for(found, "notes.txt"));
+    check(&["trust"], activity, |found| asks_leave_for(found, "Trust"));
 }
 
 #[test]
@@ -147,11 +151,11 @@ fn an_answer_whose_start_is_hidden_is_not_whole() {
 fn programs_with_no_profile_go_by_the_general_rules() {
     let asks =
         |kind| move |found: &Activity| matches!(found, Activity::Asking(it) if it.kind == kind);
-    check(&["idle-python", "idle-node", "idle-pdb"], assess, |found| *found == Activity::Idle);
-    check(&["choice-git", "choice-rm"], assess, asks(Asks::Choice));
-    check(&["password-getpass", "password-keygen"], assess, asks(Asks::Password));
+    check(&["idle-python", "idle-node", "idle-pdb"], activity, |found| *found == Activity::Idle);
+    check(&["choice-git", "choice-rm"], activity, asks(Asks::Choice));
+    check(&["password-getpass", "password-keygen"], activity, asks(Asks::Password));
     // These show a file that holds a dialog.
-    check(&["unknown-less", "unknown-vim", "unknown-tail"], assess, |found| {
+    check(&["unknown-less", "unknown-vim", "unknown-tail"], activity, |found| {
         *found == Activity::Unknown
     });
 }

@@ -2,15 +2,17 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::grid::{Row, inner, is_rule, right_of};
-use super::{Activity, Input, Screen, question};
+use super::grid::{Row, inner, is_rule, right_of, shows_work};
+use super::{Activity, Input, Screen, Verdict, question};
 
 /// How far from the input box a status line may be.
 const STATUS_ROWS: usize = 3;
 
-pub fn assess(screen: &Screen, rows: &[Row]) -> Activity {
+pub fn assess(screen: &Screen, rows: &[Row]) -> Verdict {
     let (x, y) = screen.cursor;
-    let Some(row) = rows.get(y) else { return Activity::Unknown };
+    let Some(row) = rows.get(y) else {
+        return Activity::Unknown.because("the cursor is off the screen");
+    };
     let start = y - rows[..y].iter().rev().take_while(|row| row.fills(screen.width)).count();
     let mut line: String = rows[start..y].iter().map(|row| row.text.as_str()).collect();
     line.push_str(&row.up_to(x));
@@ -24,21 +26,30 @@ pub fn assess(screen: &Screen, rows: &[Row]) -> Activity {
         }
         None => None,
     };
+    if let Some(question) = question {
+        return Activity::Asking(question).because("the cursor follows a question");
+    }
     // A menu takes single keys, and an editor that shows one has the cursor in its text.
     let takes_keys = matches!(screen.input, Input::Raw | Input::Unknown);
     let may_be_menu = takes_keys && (!screen.cursor_visible || !screen.alternate && row.is_blank());
-    let menu = || (may_be_menu && !holds_prompt(rows)).then(|| question::in_menu(rows)).flatten();
-    if let Some(question) = question.or_else(menu) {
-        return Activity::Asking(question);
+    if may_be_menu
+        && !holds_prompt(rows)
+        && let Some(question) = question::in_menu(rows)
+    {
+        return Activity::Asking(question).because("the screen ends in a numbered menu");
     }
     match input_box {
         Some((top, _)) if near(&rows[..top]).chain(&rows[y + 1..]).any(is_status) => {
-            Activity::Working
+            Activity::Working.because("a status line is near the prompt")
         }
-        Some((_, draft)) if draft.is_empty() => Activity::Idle,
-        Some((_, draft)) => Activity::Draft(draft),
-        None if near(rows).take(1).any(is_status) => Activity::Working,
-        None => Activity::Unknown,
+        Some((_, draft)) if draft.is_empty() => {
+            Activity::Idle.because("the cursor is at an empty prompt")
+        }
+        Some((_, draft)) => Activity::Draft(draft).because("text follows the prompt"),
+        None if near(rows).take(1).any(is_status) => {
+            Activity::Working.because("the screen ends in a status line")
+        }
+        None => Activity::Unknown.because("no prompt, question or status line was found"),
     }
 }
 
@@ -54,13 +65,6 @@ fn holds_prompt(rows: &[Row]) -> bool {
 
 fn is_status(row: &Row) -> bool {
     shows_work(&row.text)
-}
-
-/// Whether the line is like `Working… (3s · esc to interrupt)`.
-pub fn shows_work(line: &str) -> bool {
-    let line = line.trim_end().to_ascii_lowercase();
-    let offers_stop = ["esc to interrupt", "ctrl+c to interrupt", "(esc to cancel"];
-    offers_stop.iter().any(|words| line.contains(words)) && line.ends_with([')', 't'])
 }
 
 /// The first row of the input that the cursor is in, and the text there.

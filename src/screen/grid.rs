@@ -61,6 +61,13 @@ pub fn is_rule(line: &str) -> bool {
     line.chars().take(2).filter(|&c| drawn(c)).count() == 2
 }
 
+/// Whether the line is like `Working… (3s · esc to interrupt)`.
+pub fn shows_work(line: &str) -> bool {
+    let line = line.trim_end().to_ascii_lowercase();
+    let offers_stop = ["esc to interrupt", "ctrl+c to interrupt", "(esc to cancel"];
+    offers_stop.iter().any(|words| line.contains(words)) && line.ends_with([')', 't'])
+}
+
 pub fn rows(styled: &str, colours_are_faint: bool) -> Vec<Row> {
     // tmux writes only the changes of style, so the pen carries over from row to row.
     let mut pen = Pen { colours_are_faint, ..Pen::default() };

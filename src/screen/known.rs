@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::grid::{Row, inner, left_of, right_of};
-use super::{Activity, Asks, Input, Patterns, Question, Screen, general, question};
+use super::{Activity, Asks, Input, Patterns, Question, Screen, Verdict, general, question};
 
 /// How many rows with text may lie below an input box that the cursor is not in.
 const FOOTER_ROWS: usize = 3;
@@ -12,7 +12,7 @@ const BELOW_DIALOG: usize = 6;
 /// How many rows with text may lie between a status line and the input box.
 const ABOVE_INPUT: usize = 12;
 
-pub fn assess(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Activity {
+pub fn assess(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Verdict {
     let text = main_text(rows.iter().map(|row| row.text.as_str()), patterns);
     let Some(input) = input_box(screen, rows, &text, patterns) else {
         return without_input_box(screen, rows, &text, patterns);
@@ -20,9 +20,13 @@ pub fn assess(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Activity {
     // The draft is left out, as it may hold any words.
     let status = format!("{}{}", last_rows(input.before, ABOVE_INPUT), input.after);
     match input.draft {
-        _ if patterns.working.is_in(&status) => Activity::Working,
-        draft if draft.is_empty() => Activity::Idle,
-        draft => Activity::Draft(draft),
+        _ if patterns.working.is_in(&status) => {
+            Activity::Working.because("the `working` pattern fits near the input box")
+        }
+        draft if draft.is_empty() => {
+            Activity::Idle.because("the `input` pattern fits an empty box")
+        }
+        draft => Activity::Draft(draft).because("the `input` pattern fits a box with text"),
     }
 }
 
@@ -31,18 +35,22 @@ pub fn draft(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Option<Strin
     input_box(screen, rows, &text, patterns).map(|input| input.draft)
 }
 
-fn without_input_box(screen: &Screen, rows: &[Row], text: &str, patterns: &Patterns) -> Activity {
+fn without_input_box(screen: &Screen, rows: &[Row], text: &str, patterns: &Patterns) -> Verdict {
     if let Some(text) = dialog(text, patterns).filter(|_| screen.input != Input::Lines) {
-        return Activity::Asking(Question { kind: Asks::Permission, text });
+        let question = Question { kind: Asks::Permission, text };
+        return Activity::Asking(question).because("the `dialog` pattern fits");
     }
-    match general::assess(screen, rows) {
+    let general = general::assess(screen, rows);
+    match general.activity {
         // A dialog that the profile does not know may still grant something.
         Activity::Asking(Question { kind: Asks::Choice, text }) => {
-            Activity::Asking(Question { kind: Asks::Permission, text })
+            Activity::Asking(Question { kind: Asks::Permission, text }).because(general.rule)
         }
-        asking @ Activity::Asking(_) => asking,
-        _ if patterns.hides_input => Activity::Working,
-        other => other,
+        Activity::Asking(_) => general,
+        _ if patterns.hides_input => {
+            Activity::Working.because("no input box shows, and `hides-input` is set")
+        }
+        _ => general,
     }
 }
 

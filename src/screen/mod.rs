@@ -9,68 +9,17 @@ mod known;
 mod pattern;
 mod question;
 mod receiver;
+mod state;
 #[cfg(test)]
 mod tests;
-
-use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, History, answer};
 pub use pattern::Patterns;
 pub use receiver::{Receiver, Receivers};
-
-/// The visible part of a pane, and the modes of its terminal.
-#[derive(Clone, Copy, Debug)]
-pub struct Screen<'a> {
-    /// The output of `capture-pane -p -e -N`: one line a row, wrapped lines not joined.
-    pub styled: &'a str,
-    /// Column and row, from 0.
-    pub cursor: (usize, usize),
-    pub cursor_visible: bool,
-    pub alternate: bool,
-    pub width: usize,
-    pub input: Input,
-}
-
-/// How the terminal hands input to the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
-    /// Key by key.
-    Raw,
-    /// Line by line, echoed.
-    Lines,
-    /// Line by line with no echo, as for a password.
-    Hidden,
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Activity {
-    Idle,
-    Working,
-    /// The input box holds this text, as far as it shows.
-    Draft(String),
-    Asking(Question),
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Question {
-    pub kind: Asks,
-    /// What is asked, with its subject. It stays the same while a spinner or the selection moves.
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Asks {
-    /// An agent's approval or trust dialog.
-    Permission,
-    /// `[y/N]`, a menu and the like.
-    Choice,
-    Password,
-}
+pub use state::{Activity, Asks, Input, Question, Screen, Verdict};
 
 /// What the program is doing. With no `receiver`, no regex is compiled.
-pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Activity {
+pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Verdict {
     let rows = rows(screen, receiver);
     match receiver {
         Some(receiver) => known::assess(screen, &rows, &receiver.patterns),

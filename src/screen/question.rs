@@ -1,7 +1,6 @@
 //! Questions as any program asks them: on the cursor's line, or as a menu.
 
-use super::general::shows_work;
-use super::grid::{Row, is_rule};
+use super::grid::{Row, is_rule, shows_work};
 use super::{Asks, Input, Question};
 
 const SELECTORS: [char; 7] = ['❯', '›', '>', '●', '→', '▶', '▸'];

@@ -1,11 +1,14 @@
 //! The agents whose screens are known, and how to tell one by its command line.
 
+use std::sync::Arc;
+
 use super::Patterns;
 
+/// Clones share their patterns, so that each is compiled once.
 #[derive(Clone, Debug)]
 pub struct Receiver {
     name: String,
-    pub(super) patterns: Patterns,
+    pub(super) patterns: Arc<Patterns>,
 }
 
 impl Receiver {
@@ -24,7 +27,8 @@ pub struct Receivers(Vec<Receiver>);
 
 impl Receivers {
     pub fn new(screens: Vec<(String, Patterns)>) -> Self {
-        Self(screens.into_iter().map(|(name, patterns)| Receiver { name, patterns }).collect())
+        let receiver = |(name, patterns)| Receiver { name, patterns: Arc::new(patterns) };
+        Self(screens.into_iter().map(receiver).collect())
     }
 
     /// The agent that a process with these arguments is.

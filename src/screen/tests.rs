@@ -17,7 +17,7 @@ fn judge(drawn: &str, input: Input) -> Activity {
         width: 40,
         input,
     };
-    assess(&screen, None)
+    assess(&screen, None).activity
 }
 
 fn asks(kind: Asks, text: &str) -> Activity {
@@ -118,7 +118,7 @@ proptest! {
     ) {
         let input = Input::Raw;
         let screen = Screen { styled: &styled, cursor, cursor_visible, alternate: false, width: 10, input };
-        if let Activity::Draft(text) | Activity::Asking(Question { text, .. }) = assess(&screen, None) {
+        if let Activity::Draft(text) | Activity::Asking(Question { text, .. }) = assess(&screen, None).activity {
             prop_assert!(!text.is_empty());
         }
     }
