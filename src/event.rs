@@ -28,6 +28,9 @@ pub enum Event {
     /// A message that another agent typed into our pane.
     #[non_exhaustive]
     Message { text: String },
+    /// What the model is told between its replies, such as how many rounds are left.
+    #[non_exhaustive]
+    Note { text: String },
     /// Something that the user should know.
     #[non_exhaustive]
     Notice { text: String },

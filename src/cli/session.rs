@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use super::args::TaskArgs;
 use super::settings::Settings;
 use crate::agent::Agent;
-use crate::driver::{Conversation, Driver, Log};
+use crate::driver::{Driver, Log};
 use crate::event::{Event, Sink, Stop};
 use crate::executor::{Consent, Listening, User, lock};
 use crate::report::saved::{Start, Writer};
@@ -51,7 +51,7 @@ pub struct Session {
 
 /// The run that `--continue` or `--resume` names, locked.
 pub struct Earlier {
-    conversation: Conversation,
+    events: Vec<Event>,
     writer: Writer,
 }
 
@@ -74,7 +74,7 @@ impl Earlier {
             )));
         }
         settings.resume(run.start.choices)?;
-        Ok(Some(Self { conversation: Conversation::replayed(&run.events), writer }))
+        Ok(Some(Self { events: run.events, writer }))
     }
 }
 
@@ -93,8 +93,7 @@ impl Session {
             .await
             .map_err(|error| super::doctor::with_fix(settings, &error))?;
 
-        let (conversation, writer) =
-            earlier.map(|earlier| (earlier.conversation, earlier.writer)).unzip();
+        let (events, writer) = earlier.map(|earlier| (earlier.events, earlier.writer)).unzip();
         let warn = {
             let (shown, place) = (shown.clone(), settings.runs().0);
             move |error: std::io::Error| {
@@ -121,7 +120,7 @@ impl Session {
             }
             shown(event);
         });
-        let log = Log { conversation: conversation.unwrap_or_default(), sink };
+        let log = Log::after(&events.unwrap_or_default(), sink);
         Ok(Self { driver: Driver { agent, executor, toolbox, log, rounds: settings.rounds() }, id })
     }
 }

@@ -87,7 +87,7 @@ async fn start(
         let hint = panes
             .in_focus()
             .map(|pane| include_str!("../../prompts/popup.md").replace("{pane}", &pane.id));
-        hint.inspect(|hint| driver.log.conversation.note(hint));
+        hint.inspect(|hint| driver.log.note(hint));
     }
     let text = match task {
         Some(text) if !interactive => text,
@@ -138,7 +138,7 @@ async fn converse(
             FollowUp::Message => {
                 peer_turns += 1;
                 driver.take_messages();
-                driver.log.conversation.note(include_str!("../../prompts/peer-task.md"));
+                driver.log.note(include_str!("../../prompts/peer-task.md"));
             }
         }
         let stop = signals.or(driver.run()).await.unwrap_or_else(|stop| stop);

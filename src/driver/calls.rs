@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use futures_util::future::{BoxFuture, join_all};
 
-use super::Log;
+use super::log::Log;
 use crate::call::{Call, Written};
 use crate::event::Event;
 use crate::executor::{self, Error, Executor, Outcome};
@@ -16,91 +16,138 @@ const SKIPPED: &str = "Skipped, because an earlier call of this reply failed. No
 /// Bounds what one tmux process prints for reads in a row.
 const LINES_PER_BATCH: usize = 50_000;
 
-/// A call that can't be run, and why.
-type Unfit = (Call, String);
+/// How often each call has failed in the same way, in this task.
+#[derive(Default)]
+pub struct Failures(HashMap<(String, String), u32>);
 
-/// How often each call has failed with each text, in this task.
-pub type Failures = HashMap<(String, String), u32>;
+impl Failures {
+    /// Returns how many times this has happened now.
+    fn count(&mut self, call: &Call, why: &str) -> u32 {
+        let times = self.0.entry((call.to_string(), why.to_owned())).or_default();
+        *times += 1;
+        *times
+    }
+}
 
 pub struct Calls<'a> {
     executor: &'a Executor,
     toolbox: &'a Toolbox,
     failures: &'a mut Failures,
+    log: &'a mut Log,
     /// Messages that were sent, and whose replies have not been waited for.
-    waiting: Vec<(Started, BoxFuture<'a, executor::Result<Outcome>>)>,
+    waiting: Vec<Waiting<'a>>,
+    /// Set once a write has failed or a call was unfit. No later call may change anything then.
+    halted: bool,
+    /// How many calls were started.
+    ran: usize,
 }
 
+enum Queued {
+    Ready(Ready),
+    /// A call that can't be run.
+    Unfit {
+        call: Call,
+        why: String,
+    },
+}
+
+/// A call whose event has been emitted.
 struct Started {
     id: u32,
     call: Call,
+}
+
+struct Waiting<'a> {
+    started: Started,
     pane: Option<String>,
+    rest: BoxFuture<'a, executor::Result<Outcome>>,
 }
 
 impl<'a> Calls<'a> {
-    pub fn new(executor: &'a Executor, toolbox: &'a Toolbox, failures: &'a mut Failures) -> Self {
-        Self { executor, toolbox, failures, waiting: Vec::new() }
+    pub fn new(
+        executor: &'a Executor,
+        toolbox: &'a Toolbox,
+        failures: &'a mut Failures,
+        log: &'a mut Log,
+    ) -> Self {
+        Self { executor, toolbox, failures, log, waiting: Vec::new(), halted: false, ran: 0 }
     }
 
-    /// Returns how many calls were run.
+    /// Returns how many calls were run. Only a tmux that can't be used is an error.
     pub async fn run(
         mut self,
         written: Vec<Result<Written, Problem>>,
-        log: &mut Log,
     ) -> Result<usize, tmux::Error> {
-        let mut queue: VecDeque<_> =
-            written.into_iter().map(|written| self.prepare(written)).collect();
-        let (mut ran, mut halted, mut read_ahead) = (0, false, 0usize);
-        while let Some(next) = queue.front() {
-            let batching = next.as_ref().map_or(Batching::Alone, |ready| ready.batching.clone());
-            let pane = self.make_way(&batching, log).await?;
-            if read_ahead == 0 && self.waiting.is_empty() {
-                read_ahead = self.read_ahead(&queue).await;
+        let mut queue: VecDeque<_> = written.into_iter().map(|call| self.prepare(call)).collect();
+        let mut looks_in_hand = 0;
+        while let Some(batching) = queue.front().map(Queued::batching) {
+            let pane = self.make_way(&batching).await?;
+            if looks_in_hand == 0 && self.waiting.is_empty() {
+                looks_in_hand = self.read_ahead(&queue).await;
             }
-            read_ahead = read_ahead.saturating_sub(1);
-            let Some(next) = queue.pop_front() else { break };
-            let call =
-                next.as_ref().map_or_else(|unfit| unfit.0.clone(), |ready| ready.call.clone());
-            let started = Started { id: log.conversation.last_id + 1, call, pane };
-            log.emit(Event::Call {
-                id: started.id,
-                name: started.call.name.clone(),
-                args: started.call.args.clone(),
-            });
-            let (result, halts) = match next {
-                Err((_, why)) => (Err(Error::Failed(why)), true),
-                Ok(ready) if ready.changes && halted => (Err(Error::Failed(SKIPPED.into())), true),
-                Ok(ready) => {
-                    ran += 1;
-                    match (ready.changes, ready.start(self.executor).await) {
-                        (_, Ok(Step::Waiting(rest))) => {
-                            self.waiting.push((started, rest));
-                            continue;
-                        }
-                        (_, Ok(Step::Done(outcome))) => (Ok(outcome), false),
-                        (changes, Err(error)) => (Err(error), changes),
-                    }
-                }
-            };
-            halted |= halts;
-            self.finish(started, result, log)?;
+            looks_in_hand = looks_in_hand.saturating_sub(1);
+            if let Some(next) = queue.pop_front() {
+                self.run_one(next, pane).await?;
+            }
         }
-        self.await_replies(log).await?;
-        Ok(ran)
+        self.await_replies().await?;
+        Ok(self.ran)
     }
 
-    fn prepare(&self, written: Result<Written, Problem>) -> Result<Ready, Unfit> {
-        let written = written.map_err(|problem| (Call::default(), problem.to_string()))?;
+    fn prepare(&self, written: Result<Written, Problem>) -> Queued {
+        let written = match written {
+            Ok(written) => written,
+            Err(problem) => {
+                return Queued::Unfit { call: Call::default(), why: problem.to_string() };
+            }
+        };
         let call =
             Call { name: written.name.clone(), args: written.named.iter().cloned().collect() };
-        self.toolbox.prepare(written).map_err(|why| (call, why))
+        match self.toolbox.prepare(written) {
+            Ok(ready) => Queued::Ready(ready),
+            Err(why) => Queued::Unfit { call, why },
+        }
     }
 
-    /// Waits for the replies that are out, unless this call is a read of or a message to another pane.
-    async fn make_way(
-        &mut self,
-        batching: &Batching,
-        log: &mut Log,
-    ) -> Result<Option<String>, tmux::Error> {
+    async fn run_one(&mut self, next: Queued, pane: Option<String>) -> Result<(), tmux::Error> {
+        let ready = match next {
+            Queued::Ready(ready) => ready,
+            Queued::Unfit { call, why } => {
+                self.halted = true;
+                let started = self.announce(call);
+                return self.finish(started, Err(Error::Failed(why)));
+            }
+        };
+        let started = self.announce(ready.call.clone());
+        let changes = ready.changes;
+        if changes && self.halted {
+            let Started { id, call } = started;
+            self.log.emit(Event::Result { id, name: call.name, ok: false, text: SKIPPED.into() });
+            return Ok(());
+        }
+        self.ran += 1;
+        match ready.start(self.executor).await {
+            Ok(Step::Done(outcome)) => self.finish(started, Ok(outcome)),
+            Ok(Step::Waiting(rest)) => {
+                self.waiting.push(Waiting { started, pane, rest });
+                Ok(())
+            }
+            Err(error) => {
+                self.halted |= changes;
+                self.finish(started, Err(error))
+            }
+        }
+    }
+
+    fn announce(&mut self, call: Call) -> Started {
+        let id = self.log.next_call_id();
+        self.log.emit(Event::Call { id, name: call.name.clone(), args: call.args.clone() });
+        Started { id, call }
+    }
+
+    /// Waits for the replies that are out, unless this call is a read of or a message to another
+    /// pane. Returns the id of that pane.
+    async fn make_way(&mut self, batching: &Batching) -> Result<Option<String>, tmux::Error> {
         let pane = match batching {
             Batching::Read { .. } if self.waiting.is_empty() => None,
             Batching::Read { target, .. } | Batching::Message { target } => {
@@ -108,32 +155,33 @@ impl<'a> Calls<'a> {
             }
             Batching::Alone => None,
         };
-        if pane.is_none() || self.waiting.iter().any(|(started, _)| started.pane == pane) {
-            self.await_replies(log).await?;
+        if pane.is_none() || self.waiting.iter().any(|waiting| waiting.pane == pane) {
+            self.await_replies().await?;
         }
         Ok(pane)
     }
 
-    async fn await_replies(&mut self, log: &mut Log) -> Result<(), tmux::Error> {
-        let (started, rests): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut self.waiting).into_iter().unzip();
-        started
-            .into_iter()
-            .zip(join_all(rests).await)
-            .try_for_each(|(started, result)| self.finish(started, result, log))
+    async fn await_replies(&mut self) -> Result<(), tmux::Error> {
+        let ends =
+            self.waiting.drain(..).map(async |waiting| (waiting.started, waiting.rest.await));
+        for (started, result) in join_all(ends).await {
+            self.finish(started, result)?;
+        }
+        Ok(())
     }
 
     /// Looks at the panes of the reads that come next, and returns how many those are.
-    async fn read_ahead(&self, queue: &VecDeque<Result<Ready, Unfit>>) -> usize {
-        let mut total = 0;
-        let reads = queue.iter().map_while(|next| match &next.as_ref().ok()?.batching {
-            Batching::Read { target, lines } => {
-                total += lines;
-                (total <= LINES_PER_BATCH).then(|| (target.clone(), *lines))
+    async fn read_ahead(&self, queue: &VecDeque<Queued>) -> usize {
+        let mut reads = Vec::new();
+        let mut all_lines = 0;
+        for next in queue {
+            let Batching::Read { target, lines } = next.batching() else { break };
+            all_lines += lines;
+            if all_lines > LINES_PER_BATCH {
+                break;
             }
-            _ => None,
-        });
-        let reads: Vec<_> = reads.collect();
+            reads.push((target, lines));
+        }
         self.executor.read_ahead(if reads.len() > 1 { &reads } else { &[] }).await;
         reads.len()
     }
@@ -142,22 +190,26 @@ impl<'a> Calls<'a> {
         &mut self,
         started: Started,
         result: executor::Result<Outcome>,
-        log: &mut Log,
     ) -> Result<(), tmux::Error> {
         let Answer { ok, mut text, .. } = Answer::of(self.executor, &result);
-        if !ok && text != SKIPPED {
-            let times = self.failures.entry((started.call.to_string(), text.clone())).or_default();
-            *times += 1;
-            if *times > 1 {
-                text += &format!(
-                    "\nThis same call has now failed {times} times. Do something else, or tell the user."
-                );
-            }
+        if !ok && let times @ 2.. = self.failures.count(&started.call, &text) {
+            text += &format!(
+                "\nThis same call has now failed {times} times. Do something else, or tell the user."
+            );
         }
-        log.emit(Event::Result { id: started.id, name: started.call.name, ok, text });
+        self.log.emit(Event::Result { id: started.id, name: started.call.name, ok, text });
         match result {
             Err(Error::Tmux(error)) if error.is_fatal() => Err(error),
             _ => Ok(()),
+        }
+    }
+}
+
+impl Queued {
+    fn batching(&self) -> Batching {
+        match self {
+            Self::Ready(ready) => ready.batching.clone(),
+            Self::Unfit { .. } => Batching::Alone,
         }
     }
 }

@@ -13,9 +13,13 @@ use crate::text;
 const TAGS: [&str; 5] = ["tool_results", "result", "task", "your_reply", "message"];
 const UNKNOWN: &str =
     "The run was cut off during this call, so its outcome is unknown. Look before you repeat it.";
+const STOPPED: &str = "The run stopped here. Calls with no result above were not run.";
 const CUT: &str = "[cut to save room]";
 /// A shorter result is cheaper to repeat than to refer to.
 const WORTH_A_REFERENCE: usize = 200;
+/// A task that fills the budget by itself still leaves the model this many bytes to go on.
+const LEAST_FOR_A_ROUND: usize = 2 * KIB;
+const LEAST_FOR_A_TEXT: usize = 100;
 
 #[derive(Debug)]
 enum Part {
@@ -53,6 +57,7 @@ impl Conversation {
         match event {
             Event::Task { text } => self.parts.push(Part::Task(text.clone())),
             Event::Message { text } => self.parts.push(Part::Message(inert(text))),
+            Event::Note { text } => self.parts.push(Part::Note(text.clone())),
             Event::Reply { text, .. } => {
                 self.parts.push(Part::Reply(text.clone()));
                 self.heard = Some(self.parts.len());
@@ -75,22 +80,19 @@ impl Conversation {
                 if let Some(Part::Results(results)) = self.parts.last_mut()
                     && let Some(result) = results.iter_mut().rfind(|result| result.id == *id)
                 {
-                    (result.ok, result.text) = (*ok, inert(text));
+                    result.ok = *ok;
+                    result.text = inert(text);
                 }
             }
             // An agent that was interrupted has lost its place.
             Event::Stop(stop) if stop.answer.is_none() => {
                 self.heard = None;
                 if matches!(self.parts.last(), Some(Part::Reply(_) | Part::Results(_))) {
-                    self.note("The run stopped here. Calls with no result above were not run.");
+                    self.parts.push(Part::Note(STOPPED.into()));
                 }
             }
             _ => {}
         }
-    }
-
-    pub fn note(&mut self, text: &str) {
-        self.parts.push(Part::Note(text.trim_end().into()));
     }
 
     /// For an agent that has had none of it.
@@ -112,48 +114,35 @@ impl Conversation {
         self.rendered()
     }
 
-    /// Cuts results, oldest first; then replies and messages. Never a task.
+    /// Where the last round starts.
+    fn latest_round(&self) -> usize {
+        self.parts.iter().rposition(|part| matches!(part, Part::Reply(_))).unwrap_or(0)
+    }
+
+    /// Cuts the texts of earlier rounds, until the whole is within the goal.
     fn cut_old(&mut self, goal: usize) {
         let mut size = self.size();
-        let latest =
-            self.parts.iter().rposition(|part| matches!(part, Part::Reply(_))).unwrap_or(0);
-        let (mut results, mut others) = (Vec::new(), Vec::new());
-        for part in &mut self.parts[..latest] {
-            match part {
-                Part::Results(all) => results.extend(all.iter_mut().map(|result| &mut result.text)),
-                Part::Reply(text) | Part::Message(text) => others.push(text),
-                Part::Task(_) | Part::Note(_) => {}
+        let latest = self.latest_round();
+        for text in cuttable(&mut self.parts[..latest]) {
+            if size > goal && text.len() > WORTH_A_REFERENCE {
+                size -= text.len() - CUT.len();
+                *text = CUT.into();
             }
-        }
-        for text in results.into_iter().chain(others).filter(|text| text.len() > WORTH_A_REFERENCE)
-        {
-            if size <= goal {
-                break;
-            }
-            size -= text.len() - CUT.len();
-            *text = CUT.into();
         }
     }
 
     /// Gives the texts of the last round equal shares of the room that is left.
     fn shrink_latest(&mut self, budget: usize) {
-        let over = self.size().saturating_sub(budget);
-        let latest =
-            self.parts.iter().rposition(|part| matches!(part, Part::Reply(_))).unwrap_or(0);
-        let mut texts = Vec::new();
-        for part in &mut self.parts[latest..] {
-            match part {
-                Part::Results(all) => texts.extend(all.iter_mut().map(|result| &mut result.text)),
-                Part::Reply(text) | Part::Message(text) => texts.push(text),
-                Part::Task(_) | Part::Note(_) => {}
-            }
-        }
+        let excess = self.size().saturating_sub(budget);
+        let latest = self.latest_round();
+        let mut texts = cuttable(&mut self.parts[latest..]);
+        let used: usize = texts.iter().map(|text| text.len()).sum();
+        let mut room = used.saturating_sub(excess).max(LEAST_FOR_A_ROUND);
+        // The shortest goes first, so that the others share what it leaves over.
         texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
-        // A task that fills the budget by itself still leaves the model something to go on.
-        let mut room =
-            texts.iter().map(|text| text.len()).sum::<usize>().saturating_sub(over).max(2 * KIB);
         while let Some(text) = texts.pop() {
-            *text = text::newest(text, (room / (texts.len() + 1)).max(100));
+            let share = room / (texts.len() + 1);
+            *text = text::newest(text, share.max(LEAST_FOR_A_TEXT));
             room = room.saturating_sub(text.len());
         }
     }
@@ -164,9 +153,13 @@ impl Conversation {
     }
 
     fn rendered(&self) -> Rendered {
-        let (mut whole, mut news, mut first_with) = (String::new(), None, HashMap::new());
+        let mut whole = String::new();
+        let mut news = None;
+        let mut first_with = HashMap::new();
         for (at, part) in self.parts.iter().enumerate() {
-            news = news.or((self.heard == Some(at)).then_some(whole.len()));
+            if self.heard == Some(at) {
+                news = Some(whole.len());
+            }
             whole += &part.render(&mut |result| {
                 let first = *first_with.entry((&result.call, &result.text)).or_insert(result.id);
                 (first != result.id && result.text.len() > WORTH_A_REFERENCE).then_some(first)
@@ -174,6 +167,21 @@ impl Conversation {
         }
         Rendered { whole, news }
     }
+}
+
+/// The texts that may be cut, in the order to cut them: results, then replies and messages.
+fn cuttable(parts: &mut [Part]) -> Vec<&mut String> {
+    let mut results = Vec::new();
+    let mut others = Vec::new();
+    for part in parts {
+        match part {
+            Part::Results(all) => results.extend(all.iter_mut().map(|result| &mut result.text)),
+            Part::Reply(text) | Part::Message(text) => others.push(text),
+            Part::Task(_) | Part::Note(_) => {}
+        }
+    }
+    results.extend(others);
+    results
 }
 
 impl Part {

@@ -2,87 +2,107 @@
 
 mod calls;
 mod conversation;
+mod log;
+mod rounds;
 
-pub use conversation::Conversation;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use calls::{Calls, Failures};
+pub use log::Log;
+use rounds::Rounds;
 
 use crate::agent::{Agent, Prompt};
-use crate::event::{Event, Reason, Sink, Stop};
+use crate::event::{Event, Reason, Stop};
 use crate::executor::{Executor, Listening};
 use crate::parse::{self, Effect, Parsed};
 use crate::text;
 use crate::tools::{Toolbox, Toolset};
-
-/// Replies with no call that could be run, which cost no round.
-const FREE_RETRIES: u32 = 2;
 
 pub struct Driver {
     pub agent: Agent,
     pub executor: Executor,
     pub toolbox: Toolbox,
     pub log: Log,
+    /// For each task.
     pub rounds: u32,
-}
-
-/// Where each event goes.
-pub struct Log {
-    pub conversation: Conversation,
-    pub sink: Sink,
-}
-
-impl Log {
-    pub fn emit(&mut self, event: Event) {
-        self.conversation.record(&event);
-        (self.sink)(&event);
-    }
 }
 
 impl Driver {
     /// Goes on with the conversation until there is an answer. Dropping this stops all that it started.
     pub async fn run(&mut self) -> Stop {
-        let instruction = instruction(&self.toolbox);
-        let mut failures = calls::Failures::new();
-        let (mut round, mut free_retries) = (1, FREE_RETRIES);
-        loop {
-            self.log.emit(Event::Round { number: round, rounds: self.rounds });
-            let Parsed { prose, calls: written, kept } = match self.ask(&instruction).await {
-                Ok(parsed) => parsed,
-                Err(error) => return Stop::failed(error),
-            };
-            let prose = text::plain(&prose);
-            // With a prompt to return to, a late message starts a turn of its own.
-            let last_chance = self.executor.user().listening() == Listening::UntilTaskEnds;
-            let hears = written.is_empty() && last_chance && round <= self.rounds;
-            let late = if hears { self.executor.take_messages(&|_| true) } else { Vec::new() };
-            if written.is_empty() && late.is_empty() {
-                self.log.emit(Event::Reply { text: kept, remark: String::new() });
-                if prose.is_empty() {
-                    return Stop::failed(
-                        "the agent's reply held only reasoning. Try again, or another model",
-                    );
-                }
-                return Stop { answer: Some(prose), ..Stop::new(Reason::Answered) };
+        let mut rounds = Rounds::new(self.rounds);
+        let mut failures = Failures::default();
+        while rounds.are_left() {
+            if let Break(stop) = self.step(&mut rounds, &mut failures).await {
+                return stop;
             }
-            self.log.emit(Event::Reply { text: kept, remark: prose });
-            if round > self.rounds {
-                return Stop::new(Reason::OutOfRounds);
-            }
-            self.executor.next_turn();
-            match calls::Calls::new(&self.executor, &self.toolbox, &mut failures)
-                .run(written, &mut self.log)
-                .await
-            {
-                Err(broken) => return Stop::failed(broken),
-                Ok(0) if free_retries > 0 && late.is_empty() => free_retries -= 1,
-                Ok(_) => round += 1,
-            }
-            late.into_iter().for_each(|text| self.log.emit(Event::Message { text }));
-            self.take_messages();
-            self.log.conversation.note(&match self.rounds.checked_sub(round) {
-                Some(more) => include_str!("../../prompts/next-round.md")
-                    .replace("{rounds}", &(more + 1).to_string()),
-                None => include_str!("../../prompts/closing-turn.md").into(),
-            });
         }
+        self.closing_turn(&rounds).await
+    }
+
+    /// One round: gets a reply, and acts on it.
+    async fn step(&mut self, rounds: &mut Rounds, failures: &mut Failures) -> ControlFlow<Stop> {
+        let reply = match self.ask(rounds).await {
+            Ok(reply) => reply,
+            Err(stop) => return Break(stop),
+        };
+        if reply.calls.is_empty() {
+            self.answer_unless_messaged(reply)?;
+            rounds.use_one();
+        } else {
+            self.record_remark(&reply);
+            self.executor.next_turn();
+            let calls = Calls::new(&self.executor, &self.toolbox, failures, &mut self.log);
+            match calls.run(reply.calls).await {
+                Err(broken) => return Break(Stop::failed(broken)),
+                Ok(0) => rounds.retry(),
+                Ok(_) => rounds.use_one(),
+            }
+        }
+        self.take_messages();
+        self.log.note(&rounds.note());
+        Continue(())
+    }
+
+    /// The model sees the last results, and can only answer.
+    async fn closing_turn(&mut self, rounds: &Rounds) -> Stop {
+        match self.ask(rounds).await {
+            Err(stop) => stop,
+            Ok(reply) if reply.calls.is_empty() => self.answer(reply),
+            Ok(reply) => {
+                self.record_remark(&reply);
+                Stop::new(Reason::OutOfRounds)
+            }
+        }
+    }
+
+    /// A message that came while the model wrote its answer would be lost when the process ends.
+    /// So the model gets it, and answers again. Under `-i` it starts a turn of its own instead.
+    fn answer_unless_messaged(&mut self, reply: Parsed) -> ControlFlow<Stop> {
+        let is_last_chance = self.executor.user().listening() == Listening::UntilTaskEnds;
+        let late = if is_last_chance { self.executor.take_messages(&|_| true) } else { Vec::new() };
+        if late.is_empty() {
+            return Break(self.answer(reply));
+        }
+        self.record_remark(&reply);
+        late.into_iter().for_each(|text| self.log.emit(Event::Message { text }));
+        Continue(())
+    }
+
+    fn answer(&mut self, reply: Parsed) -> Stop {
+        self.log.emit(Event::Reply { text: reply.kept, remark: String::new() });
+        let answer = text::plain(&reply.prose);
+        if answer.is_empty() {
+            return Stop::failed(
+                "the agent's reply held only reasoning. Try again, or another model",
+            );
+        }
+        Stop { answer: Some(answer), ..Stop::new(Reason::Answered) }
+    }
+
+    /// Records a reply that is not the answer.
+    fn record_remark(&mut self, reply: &Parsed) {
+        self.log.emit(Event::Reply { text: reply.kept.clone(), remark: text::plain(&reply.prose) });
     }
 
     /// Adds what other agents have typed into our pane to the conversation.
@@ -92,24 +112,17 @@ impl Driver {
         }
     }
 
-    async fn ask(&mut self, instruction: &str) -> Result<Parsed, crate::agent::Error> {
-        let rendered =
-            self.log.conversation.render(self.agent.budget().saturating_sub(instruction.len()));
+    async fn ask(&mut self, rounds: &Rounds) -> Result<Parsed, Stop> {
+        self.log.emit(rounds.event());
+        let instruction = &self.toolbox.instruction();
+        let rendered = self.log.render(self.agent.budget().saturating_sub(instruction.len()));
         let news = rendered.news.map(|start| &rendered.whole[start..]);
-        let reply =
-            self.agent.reply(&Prompt { instruction, conversation: &rendered.whole, news }).await?;
-        let effect =
-            |toolset| if toolset == Toolset::Inspect { Effect::Reads } else { Effect::Changes };
-        Ok(parse::parse(&reply, &|name| self.toolbox.find(name).map(|entry| effect(entry.toolset))))
+        let prompt = Prompt { instruction, conversation: &rendered.whole, news };
+        let reply = self.agent.reply(&prompt).await.map_err(Stop::failed)?;
+        let effect_of = |name: &str| match self.toolbox.find(name)?.toolset {
+            Toolset::Inspect => Some(Effect::Reads),
+            _ => Some(Effect::Changes),
+        };
+        Ok(parse::parse(&reply, &effect_of))
     }
-}
-
-pub fn instruction(toolbox: &Toolbox) -> String {
-    let tools = toolbox
-        .granted
-        .iter()
-        .map(|entry| format!("- {}: {}", entry.signature, entry.signature.summary));
-    toolbox
-        .relevant(include_str!("../../prompts/instruction.md"))
-        .replace("{tools}", &tools.collect::<Vec<_>>().join("\n"))
 }

@@ -71,7 +71,7 @@ impl Progress {
                 };
                 Some(format!("  {style}{sign}{style:#} {BOLD}{call}{BOLD:#}{DIM}{outcome}{DIM:#}"))
             }
-            Event::Task { .. } | Event::Message { .. } => None,
+            Event::Task { .. } | Event::Message { .. } | Event::Note { .. } => None,
         }
     }
 

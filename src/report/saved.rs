@@ -132,7 +132,9 @@ impl Store {
         file.read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
         let (mut start, mut events) = (None, Vec::new());
         let close = |events: &mut Vec<Event>| {
-            let last = events.iter().rfind(|event| !matches!(event, Event::Notice { .. }));
+            let is_aside =
+                |event: &Event| matches!(event, Event::Notice { .. } | Event::Note { .. });
+            let last = events.iter().rfind(|event| !is_aside(event));
             if !matches!(last, None | Some(Event::Stop(_))) {
                 events.push(Event::Stop(Stop::new(crate::event::Reason::Interrupted)));
             }

@@ -236,6 +236,14 @@ impl Toolbox {
         Ok(Ready { call, changes: entry.toolset != Toolset::Inspect, batching, start })
     }
 
+    /// What the model is told before the task.
+    pub fn instruction(&self) -> String {
+        let line = |entry: &Entry| format!("- {}: {}", entry.signature, entry.signature.summary);
+        let tools: Vec<_> = self.granted.iter().map(line).collect();
+        self.relevant(include_str!("../../prompts/instruction.md"))
+            .replace("{tools}", &tools.join("\n"))
+    }
+
     /// The lines of a text that name no tool which is withheld.
     pub fn relevant(&self, text: &str) -> String {
         let fits =

@@ -3,7 +3,6 @@ use std::fmt::Write;
 use serde_json::json;
 
 use super::*;
-use crate::driver::instruction;
 
 fn toolbox(toolsets: &[Toolset]) -> Toolbox {
     Toolbox::new(&Grant { toolsets: toolsets.into(), ..Grant::default() }).unwrap()
@@ -64,7 +63,7 @@ fn a_mistake_names_the_nearest_spelling() {
 
 #[test]
 fn the_instruction_is_short_and_its_examples_only_read() {
-    let usual = instruction(&toolbox(&[Toolset::Inspect, Toolset::Execute]));
+    let usual = toolbox(&[Toolset::Inspect, Toolset::Execute]).instruction();
     assert!(usual.len() < 5000, "{} bytes", usual.len());
     let examples = crate::parse::parse(&usual, &|_| None).calls;
     assert!(!examples.is_empty());
@@ -77,7 +76,7 @@ fn no_tool_is_named_in_the_instruction_once_it_is_withheld() {
         let exclude_tools = vec![entry.signature.name.to_owned()];
         let toolsets = <Toolset as clap::ValueEnum>::value_variants().into();
         let toolbox = Toolbox::new(&Grant { toolsets, exclude_tools, ..Grant::default() }).unwrap();
-        assert!(!instruction(&toolbox).contains(entry.signature.name));
+        assert!(!toolbox.instruction().contains(entry.signature.name));
     }
 }
 

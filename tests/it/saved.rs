@@ -31,6 +31,17 @@ fn a_continued_run_remembers_repeats_nothing_and_keeps_its_limits() {
 }
 
 #[test]
+fn a_continued_run_has_all_that_the_model_was_told() {
+    let rig = Rig::new();
+    let agent = rig.agent([calls(["list()"]), calls(["list()"]), "So far.".into()]);
+    rig.run_with(&agent, &["-r2"]).exits(0);
+    rig.run_with(&agent, &["--continue"]).exits(0);
+    let prompts = agent.prompts();
+    assert!(prompts[2].contains("calls left: 1") && prompts[2].contains("No more calls"));
+    assert!(prompts[3].starts_with(prompts[2].trim_end()), "{}", prompts[3]);
+}
+
+#[test]
 fn the_command_that_exit_3_gives_goes_on_with_the_same_agent() {
     let rig = Rig::new();
     let agent = rig.agent([calls(["list()"]), calls(["list()"]), "Finished.".into()]);
