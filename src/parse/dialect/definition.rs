@@ -1,0 +1,34 @@
+//! What a dialect declares, and what its reader fills.
+
+use crate::call::Written;
+use crate::limits::CALLS_PER_REPLY;
+use crate::parse::Problem;
+use crate::parse::cursor::Cursor;
+
+/// Markup that holds calls.
+pub struct Dialect {
+    pub openers: &'static [&'static str],
+    /// Reads a block from its opener on, and adds each call once it is known to be whole.
+    pub read: fn(&mut Cursor, &mut Calls) -> Result<(), Problem>,
+    /// Where the reply goes on after a block that could not be read.
+    pub closer: &'static str,
+}
+
+/// The calls of one block.
+#[derive(Default)]
+pub struct Calls(pub Vec<Written>);
+
+impl Calls {
+    pub(super) fn add(&mut self, mut call: Written) -> Result<(), Problem> {
+        if self.0.len() == CALLS_PER_REPLY {
+            return Err(Problem::TooMany);
+        }
+        for namespace in ["functions.", "default_api."] {
+            if let Some(name) = call.name.strip_prefix(namespace) {
+                call.name = name.to_owned();
+            }
+        }
+        self.0.push(call);
+        Ok(())
+    }
+}

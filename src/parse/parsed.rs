@@ -1,0 +1,22 @@
+//! What the parser is told of a tool, and what it gives back.
+
+use super::Problem;
+use crate::call::Written;
+
+/// What a tool does to the world.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    Changes,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Parsed {
+    /// The remark that goes with the calls, or the answer if there are none.
+    pub prose: String,
+    /// In the order written. What follows a problem may be a piece of the broken call,
+    /// so the caller must skip the later calls that change anything.
+    pub calls: Vec<Result<Written, Problem>>,
+    /// The reply to replay: no reasoning, and nothing from an invented result on.
+    pub kept: String,
+}
