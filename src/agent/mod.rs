@@ -3,53 +3,26 @@
 mod error;
 mod find;
 mod launch;
+mod options;
 mod prompt;
 mod reply;
 #[cfg(test)]
 mod tests;
 mod turn;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 pub use error::Error;
 use find::VersionCache;
 pub use find::{Found, fit, locate, probe};
 use launch::{Launch, Running};
+pub use options::Options;
 pub use prompt::Prompt;
 use turn::Turn;
 
 use crate::profile::Profile;
 use crate::text::one_line;
-
-#[derive(Clone)]
-pub struct Options {
-    pub model: Option<String>,
-    /// For one reply, with its retries.
-    pub timeout: Duration,
-    /// Takes the place of the profile's program.
-    pub program: Option<PathBuf>,
-    pub home: PathBuf,
-    /// Our own cache folder. It holds known versions, and the folder that agents run in.
-    pub cache: Option<PathBuf>,
-    /// Our environment, which the agent inherits. `PATH` is read here.
-    pub env: BTreeMap<String, String>,
-    /// Tells the user of something that takes time.
-    pub notice: Arc<dyn Fn(String) + Send + Sync>,
-}
-
-impl Options {
-    pub fn expand(&self, word: &str) -> String {
-        match word.strip_prefix('~') {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                format!("{}{rest}", self.home.display())
-            }
-            _ => word.to_owned(),
-        }
-    }
-}
 
 pub struct Agent {
     profile: Profile,

@@ -1,8 +1,10 @@
 //! Faults and edges, with shell scripts for agents. The real ones are in `tests/it/agents.rs`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 use rustix::process::{Pid, test_kill_process};

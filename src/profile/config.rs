@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer, ValueDeserializer};
 
-use super::{Profile, Profiles, built_in};
+use super::built_in::built_in;
+use super::{Profile, Profiles};
 use crate::text::{nearest, plain};
 
 #[derive(Debug, thiserror::Error)]

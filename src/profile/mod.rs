@@ -1,45 +1,21 @@
 //! An agent as data. Built-in profiles and the user's have one format: see `docs/agents.md`.
 
+mod built_in;
 mod config;
 mod format;
+mod profiles;
 #[cfg(feature = "mcp")]
 mod recipe;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use toml::{Table, Value};
-
 pub use config::read_config;
 pub use format::{Command, Line, Place, Profile, Reply, View};
+pub use profiles::Profiles;
 #[cfg(feature = "mcp")]
 pub use recipe::Recipe;
 #[cfg(not(feature = "mcp"))]
 type Recipe = serde::de::IgnoredAny;
-
-use crate::screen::Patterns;
-use crate::text::nearest;
-
-const BUILT_IN: &[(&str, &str)] = &[
-    ("kimi", include_str!("../../profiles/kimi.toml")),
-    ("aider", include_str!("../../profiles/aider.toml")),
-    ("claude", include_str!("../../profiles/claude.toml")),
-    ("codex", include_str!("../../profiles/codex.toml")),
-    ("gemini", include_str!("../../profiles/gemini.toml")),
-    ("llama-cpp", include_str!("../../profiles/llama-cpp.toml")),
-    ("llm", include_str!("../../profiles/llm.toml")),
-    ("ollama", include_str!("../../profiles/ollama.toml")),
-    ("opencode", include_str!("../../profiles/opencode.toml")),
-    ("qwen", include_str!("../../profiles/qwen.toml")),
-];
-/// These can't be run as the agent: they have only an MCP recipe or a screen.
-const NOT_RUN: &[(&str, &str)] = &[
-    ("codebuddy", include_str!("../../profiles/codebuddy.toml")),
-    ("copilot", include_str!("../../profiles/copilot.toml")),
-    ("grok", include_str!("../../profiles/grok.toml")),
-    ("kimi-code", include_str!("../../profiles/kimi-code.toml")),
-];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -49,92 +25,4 @@ pub enum Error {
     Profile { name: String, why: String },
     #[error("the agent's command is wrong: {0}")]
     Command(String),
-}
-
-/// The built-in profiles, with the user's tables laid over them. Each is parsed when asked for.
-#[derive(Debug, Clone, Default)]
-pub struct Profiles {
-    user: BTreeMap<String, Table>,
-}
-
-impl Profiles {
-    /// The built-in names, then the user's own.
-    pub fn names(&self) -> Vec<&str> {
-        let mut seen = BTreeSet::new();
-        let runs = |table: &Table| table.contains_key("command") || table.contains_key("versions");
-        let own = self.user.iter().filter(|(_, table)| runs(table)).map(|(name, _)| &**name);
-        let names = BUILT_IN.iter().map(|(name, _)| *name).chain(own);
-        names.filter(|name| seen.insert(*name)).collect()
-    }
-
-    /// How each agent's interface looks. The user's own agents come first.
-    pub fn screens(&self) -> Vec<(String, Patterns)> {
-        let own = self.user.keys().map(String::as_str).filter(|name| built_in(name).is_none());
-        let screen = |name: &str| {
-            let mut table: Table = built_in(name).unwrap_or_default().parse().ok()?;
-            self.user.get(name).inspect(|user| lay_over(&mut table, user));
-            Some((name.to_owned(), table.remove("screen")?.try_into().ok()?))
-        };
-        own.chain(BUILT_IN.iter().chain(NOT_RUN).map(|(name, _)| *name))
-            .filter_map(screen)
-            .collect()
-    }
-
-    pub fn all(&self) -> Result<Vec<Profile>, Error> {
-        self.names().into_iter().map(|name| self.get(name)).collect()
-    }
-
-    pub fn get(&self, name: &str) -> Result<Profile, Error> {
-        if !self.names().contains(&name) {
-            let nearest = nearest(name, self.names()).unwrap_or_default().to_owned();
-            return Err(Error::Unknown { name: name.to_owned(), nearest });
-        }
-        self.layered(name).map_err(|error| Error::Profile {
-            name: name.to_owned(),
-            why: error.message().to_owned(),
-        })
-    }
-
-    /// A version's fields win over the built-in ones, and the user's win over both.
-    fn layered(&self, name: &str) -> Result<Profile, toml::de::Error> {
-        let mut base: Table = built_in(name).unwrap_or_default().parse()?;
-        let mut user = self.user.get(name).cloned().unwrap_or_default();
-        let built_in_versions = base.remove("versions");
-        let versions = user.remove("versions").or(built_in_versions);
-        let versions: Vec<Table> = versions.map_or(Ok(Vec::new()), Value::try_into)?;
-        let stack = |version: &Table| {
-            let mut table = base.clone();
-            lay_over(&mut table, version);
-            lay_over(&mut table, &user);
-            table.try_into().map(|profile| Profile { name: name.to_owned(), ..profile })
-        };
-        let versions = versions.iter().map(stack).collect::<Result<_, _>>()?;
-        Ok(Profile { versions, ..stack(&Table::new())? })
-    }
-}
-
-impl Profile {
-    /// The profile of `--agent-cmd`. It runs where the user typed it.
-    pub fn from_command(command: &str) -> Result<Self, Error> {
-        let command: Command = command.parse().map_err(Error::Command)?;
-        let name = command.program.rsplit('/').next().unwrap_or_default().to_owned();
-        Ok(Self { name, command, run_here: true, ..Self::default() })
-    }
-}
-
-fn built_in(name: &str) -> Option<&'static str> {
-    BUILT_IN.iter().chain(NOT_RUN).find(|(known, _)| *known == name).map(|(_, text)| *text)
-}
-
-fn lay_over(below: &mut Table, above: &Table) {
-    // A line to match is one value: its parts make no sense when mixed with another's.
-    const LINES: [&str; 3] = ["when", "until", "restart"];
-    for (key, value) in above {
-        match (below.get_mut(key), value) {
-            (Some(Value::Table(below)), Value::Table(above)) if !LINES.contains(&&**key) => {
-                lay_over(below, above);
-            }
-            _ => drop(below.insert(key.clone(), value.clone())),
-        }
-    }
 }

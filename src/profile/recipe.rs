@@ -1,11 +1,7 @@
 //! The `[mcp]` table of a profile: how `mcp setup` registers our server with the agent.
 
-use std::collections::BTreeSet;
-
 use serde::Deserialize;
 use serde_json::{Map, Value};
-
-use super::{BUILT_IN, Error, NOT_RUN, Profile, Profiles};
 
 /// In `add`, `remove` and `entry`, `{name}` is the server's name and `{binary}` our path.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -24,26 +20,4 @@ pub struct Recipe {
     pub remove: Vec<String>,
     /// The fields that we write: the whole entry, or what `add` has no flag for.
     pub entry: Map<String, Value>,
-}
-
-impl Profiles {
-    /// The profiles that have a recipe, for some version at least.
-    pub fn with_recipes(&self) -> Result<Vec<Profile>, Error> {
-        let built_in = BUILT_IN.iter().chain(NOT_RUN).map(|(name, _)| *name);
-        let names: BTreeSet<_> = built_in.chain(self.user.keys().map(String::as_str)).collect();
-        let mut profiles = Vec::new();
-        for name in names {
-            let mut profile = self.layered(name).map_err(|error| Error::Profile {
-                name: name.to_owned(),
-                why: error.message().to_owned(),
-            })?;
-            if profile.command.program.is_empty() {
-                profile.command.program = name.to_owned();
-            }
-            if profile.versions.iter().chain([&profile]).any(|version| version.mcp.is_some()) {
-                profiles.push(profile);
-            }
-        }
-        Ok(profiles)
-    }
 }

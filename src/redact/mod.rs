@@ -1,5 +1,6 @@
 //! Masks secrets in pane text.
 
+mod found;
 mod named;
 mod private_key;
 #[cfg(test)]
@@ -12,12 +13,11 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 
+use found::Found;
+
 const MASK: &str = "[masked]";
 /// A mask can bring out a further match, as by making a word boundary.
 const PASSES: usize = 8;
-
-/// Where the secrets are, in any order.
-type Found = Vec<Range<usize>>;
 
 #[derive(Debug, thiserror::Error)]
 #[error(

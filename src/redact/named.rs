@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Found, wrap};
+use super::found::Found;
+use super::wrap;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Secret {

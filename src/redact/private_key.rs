@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Found, wrap};
+use super::found::Found;
+use super::wrap;
 
 /// The widths at which PEM and OpenSSH break the body.
 const WIDTHS: [usize; 2] = [64, 70];

@@ -1,6 +1,7 @@
 //! Keys and tokens that their prefix gives away.
 
-use super::{Found, wrap};
+use super::found::Found;
+use super::wrap;
 
 struct Shape {
     prefixes: &'static [&'static str],
