@@ -25,10 +25,16 @@ pub enum Kind {
     IndentedCode,
 }
 
-/// The next page from `start`, in consecutive parts.
-pub fn page(text: &str, start: usize) -> Vec<(Kind, Range<usize>)> {
+/// The next page from `start`, in consecutive parts. A page with no quote, no code marks and no
+/// byte that `starts_marker` is all given as prose, since nothing in it depends on its kind.
+pub fn page(
+    text: &str,
+    start: usize,
+    starts_marker: impl Fn(u8) -> bool,
+) -> Vec<(Kind, Range<usize>)> {
     let end = page_end(text, start);
-    if !text[start..end].contains(['<', '>', '`', '~']) {
+    let matters = |byte| matches!(byte, b'>' | b'`' | b'~') || starts_marker(byte);
+    if !text[start..end].bytes().any(matters) {
         return vec![(Kind::Prose, start..end)];
     }
     // Stand-ins for the list items that were open where the last parse stopped.

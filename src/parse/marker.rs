@@ -1,8 +1,9 @@
 //! The tags that give a reply its structure.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::dialect::{self, Dialect};
+use super::dialect::{self, DIALECTS, Dialect};
 use super::markdown::line_before;
 
 /// How reasoning opens and closes.
@@ -41,9 +42,44 @@ pub enum Marker {
     Framing,
 }
 
+/// The bytes that markers start with. Looking them up spares most text a comparison with each.
+pub struct Starts {
+    first: [bool; 256],
+    second: [bool; 256],
+}
+
+pub static STARTS: LazyLock<Starts> = LazyLock::new(|| {
+    let reasoning = REASONING.into_iter().flat_map(|(opener, closer)| [opener, closer]);
+    let openers = DIALECTS.iter().flat_map(|dialect| dialect.openers).copied();
+    let mut starts = Starts { first: [false; 256], second: [false; 256] };
+    for marker in reasoning.chain(openers).chain(RESULTS).chain(FRAMING) {
+        let bytes = marker.as_bytes();
+        starts.first[usize::from(bytes[0])] = true;
+        match bytes.get(1) {
+            Some(&second) => starts.second[usize::from(second)] = true,
+            // Any byte may follow a marker of one byte.
+            None => starts.second.fill(true),
+        }
+    }
+    starts
+});
+
+impl Starts {
+    /// Whether a marker starts with this byte, which is then also the start of a character.
+    pub fn has_first(&self, byte: u8) -> bool {
+        self.first[usize::from(byte)]
+    }
+
+    fn may_start(&self, text: &str) -> bool {
+        let mut bytes = text.bytes();
+        bytes.next().is_some_and(|first| self.has_first(first))
+            && bytes.next().is_none_or(|second| self.second[usize::from(second)])
+    }
+}
+
 /// The marker that starts the text, and its length.
 pub fn starting(text: &str) -> Option<(Marker, usize)> {
-    if !matches!(text.as_bytes(), [b'<', b't' | b'f' | b'/' | b'|', ..]) {
+    if !STARTS.may_start(text) {
         return None;
     }
     let length =

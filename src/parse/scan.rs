@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::cursor::Cursor;
-use super::dialect::{Calls, Dialect};
+use super::dialect::{self, Calls, Dialect};
 use super::fence::{self, Fence, Holds};
 use super::markdown::{self, Kind, line_before};
-use super::marker::{self, Marker};
+use super::marker::{self, Marker, Starts};
 use super::repeat::{self, Block};
 use super::{Effect, Parsed, Problem};
 use crate::call::Written;
@@ -49,10 +49,12 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
     };
     // A reply that is nothing but calls is treated like a fence with no tag.
     let mut at = scan.example(0, Cursor::new(text), text.len()).unwrap_or(0);
+    let starts: &Starts = &marker::STARTS;
     let mut stops = 0;
     while at < text.len() {
         let start = at;
-        let stop = markdown::page(text, at).into_iter().find_map(|(kind, range)| {
+        let page = markdown::page(text, at, |byte| starts.has_first(byte));
+        let stop = page.into_iter().find_map(|(kind, range)| {
             at = range.end;
             scan.part(kind, range)
         });
@@ -77,12 +79,17 @@ impl<'a> Scan<'a> {
             return (end != agreed || self.sorted > marks).then_some(end);
         }
         let bytes = self.text.as_bytes();
+        let starts: &Starts = &marker::STARTS;
         range.clone().find_map(|at| match bytes[at] {
+            byte if starts.has_first(byte)
+                && let Some(end) = self.tag(at, kind) =>
+            {
+                Some(end)
+            }
             b'\n' if self.text[..at].ends_with('\n') => {
                 self.open_backtick = false;
                 None
             }
-            b'<' => self.tag(at, kind),
             mark @ (b'`' | b'~')
                 if kind != Kind::Quote && (at == range.start || bytes[at - 1] != mark) =>
             {
@@ -137,7 +144,8 @@ impl<'a> Scan<'a> {
     fn example(&mut self, at: usize, mut body: Cursor<'a>, limit: usize) -> Stop {
         let fenced = at < self.place(body);
         body.rest = &self.text[self.place(body)..limit];
-        if body.rest.trim_start().starts_with('<') {
+        let content = body.rest.trim_start();
+        if content.starts_with('<') || dialect::opening(content).is_some() {
             return None;
         }
         let is_tool = |name: &str| (self.effect_of)(name).is_some();
@@ -245,7 +253,7 @@ impl<'a> Scan<'a> {
             self.prose.push('\n');
         }
         let mut block = Block {
-            fenced: !source.starts_with('<'),
+            fenced: dialect::opening(&self.text[range.start..]).is_none(),
             calls: calls.0.into_iter().map(Ok).collect(),
         };
         if doubtful || self.maybe_reasoning {

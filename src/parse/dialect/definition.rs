@@ -7,6 +7,7 @@ use crate::parse::cursor::Cursor;
 
 /// Markup that holds calls.
 pub struct Dialect {
+    /// The texts that start a block. Any will do that Markdown does not take for a quote or code.
     pub openers: &'static [&'static str],
     /// Reads a block from its opener on, and adds each call once it is known to be whole.
     pub read: fn(&mut Cursor, &mut Calls) -> Result<(), Problem>,

@@ -1,11 +1,38 @@
 //! What the round trip in `properties` does not reach.
 
 use super::*;
+use crate::parse::dialect::{self, DIALECTS};
 
 const ARGS: &str = r#"{"target": "rec", "text": "hi"}"#;
 
 fn qwen(text: &str) -> String {
     format!("<function=tmux_type><parameter=text>{text}</parameter></function>")
+}
+
+#[test]
+fn every_opener_of_every_dialect_is_found() {
+    for dialect in DIALECTS {
+        assert!(!dialect.openers.is_empty(), "nothing opens what {:?} closes", dialect.closer);
+        for &opener in dialect.openers {
+            let found = dialect::opening(opener).map(|(found, _)| found.openers);
+            assert_eq!(found, Some(dialect.openers), "another dialect takes {opener:?}");
+            // A block that ends at its opener is reported, so it was seen.
+            for before in ["", "Sure.", "Sure.\n\n", &"A long remark.\n".repeat(1000)] {
+                let parsed = parse(&format!("{before}{opener}"));
+                assert!(matches!(parsed.calls[..], [Err(_)]), "{opener:?}: {:?}", parsed.calls);
+                assert_eq!(parsed.prose, before.trim());
+            }
+            check_answer(&format!("> {opener}"));
+        }
+    }
+}
+
+#[test]
+fn a_write_in_any_form_is_not_made_from_indented_code() {
+    for reply in forms::forms(&["hi".into()]) {
+        let shown = format!("Like so:\n\n    {}", reply.replace('\n', "\n    "));
+        check(&shown, &["!MaybeExample"]);
+    }
 }
 
 #[test]
