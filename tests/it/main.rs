@@ -13,6 +13,7 @@ mod doors;
 mod faults;
 mod guard;
 mod interface;
+mod library;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod messages;
