@@ -35,7 +35,8 @@ fn what_is_not_granted_is_neither_offered_nor_run_by_any_name() {
         let results = rig.run_with(&agent, options).results();
         results[1].failed("has not allowed");
         results[3].failed("has not allowed");
-        assert!(!agent.prompts()[0].contains("tmux_keys"));
+        let offered = &agent.prompts()[0];
+        assert!(offered.contains("tmux_read") && !offered.contains("tmux_keys"), "{offered}");
     }
     rig.call_with(
         &["--toolsets=inspect", "--tools=tmux_keys"],
@@ -53,25 +54,34 @@ fn pane_hides_all_others_from_every_tool() {
     rig.await_text(&private, "salaries");
     let options = ["--pane", "rec", "--toolsets", "inspect,execute,manage,teardown"];
     let call = |call: &str| rig.call_with(&options, &[&[call]]).remove(0);
-    for looks in ["list()", "search('sal.*')", "inspect('windows')"] {
-        assert!(call(looks).lacks("salaries").lacks("private").lacks(&private).ok);
+    for (looks, shows) in [
+        ("list()", "rec"),
+        ("search('sal.*')", "No pane shows"),
+        ("inspect('windows')", &allowed.id),
+    ] {
+        call(looks).gave(shows).lacks("salaries").lacks("private").lacks(&private);
     }
-    let refused = [
-        &format!("read('{private}')"),
-        "wait('private')",
-        "name('private', 'x')",
-        "kill('private')",
-        "manage('swap', 'rec', 'private')",
-        "kill('rec', 'window')",
-        "new()",
-        "run('ls')",
-        "inspect('environment')",
-        "inspect('variables', 'rec')",
-        "teardown('kill_server')",
+    let unknown = "No pane is";
+    let beyond = "(--pane), and this reaches beyond them";
+    let refusals = [
+        (&*format!("read('{private}')"), unknown),
+        ("wait('private')", unknown),
+        ("name('private', 'x')", unknown),
+        ("kill('private')", unknown),
+        ("manage('swap', 'rec', 'private')", unknown),
+        ("kill('rec', 'window')", "(--pane), and window main:1 holds others"),
+        ("new()", beyond),
+        ("run('ls')", beyond),
+        ("inspect('environment')", beyond),
+        ("inspect('variables', 'rec')", beyond),
+        ("teardown('kill_server')", beyond),
     ];
-    for refused in refused {
-        assert!(!call(refused).lacks("salaries").ok, "{refused}");
+    let layout = || rig.tmux(&["list-panes", "-a", "-F", "#S:#I.#P #D #{@name}"]);
+    let before = layout();
+    for (refused, why) in refusals {
+        call(refused).failed(why).lacks("salaries");
     }
+    assert_eq!(layout(), before);
     rig.call_with(
         &options,
         &[&["name('rec', 'renamed')", "read('renamed')", "type('renamed', 'yes')"]],
@@ -93,10 +103,10 @@ fn a_secret_reaches_neither_model_nor_event_nor_file() {
     ])]);
     let run = rig.run_with(&agent, &["-v"]);
     run.results()[2].gave("No pane shows");
-    let saved = files_in(&rig.home.join(".local"))
-        .into_iter()
-        .map(|file| std::fs::read_to_string(file).unwrap());
-    for text in saved.chain([run.stdout, run.stderr, agent.prompts().concat()]) {
+    let files = files_in(&rig.home.join(".local"));
+    assert_eq!(files.len(), 1, "{files:?}");
+    let saved = std::fs::read_to_string(&files[0]).unwrap();
+    for text in [saved, run.stdout, run.stderr, agent.prompts().concat()] {
         assert!(text.contains("badge [masked]") && !text.contains("Qw3"), "{text}");
     }
     rig.call_with(&["--no-redact"], &[&["read('env')"]])[0].gave(&token);
@@ -121,7 +131,8 @@ fn confirm_takes_only_a_line_typed_after_the_question() {
     assert_eq!(pane.raw(), "");
     // Another kimi-tmux sees the question for what it is.
     rig.call_with(&[], &[&["read('own')"], &["send('own', 'y')"]])[1].failed("permission dialog");
-    rig.call(&["wait('%0', idle=0.5)"]);
+    // A line that follows a message at once would be taken for a part of it.
+    rig.call(&["wait('%0', idle=0.5)"])[0].gave("[quiet for");
     for (times, answer) in [(2, "no, not that"), (3, "y"), (4, "always")] {
         asked(times);
         rig.enter(&own, answer);
