@@ -149,7 +149,13 @@ fn drops_a_broken_reply(installed: &'static str) {
     let inbox = user.rig.recorder("inbox");
     let run = user.run(&["hello"]);
     let gives_up = matches!(installed, "kimi-0.58" | "kimi-1.25.0" | "llm");
-    run.exits(gives_up.into());
+    let run = run.exits(gives_up.into());
+    if gives_up {
+        assert_eq!(user.model.requests().len(), 1, "it must fail on the broken reply: {run:?}");
+        assert_eq!(run.says(" failed: ").stdout, "");
+    } else {
+        assert_eq!(run.stdout, "Done.\n");
+    }
     assert_eq!(inbox.text(), if gives_up { "" } else { "second" });
 }
 

@@ -39,9 +39,12 @@ fn a_mistake_is_named() {
     tool(&rig, &["raed", "%0"]).exits(2).says("read?");
     tool(&rig, &["read", "%0", "--line", "2"]).exits(2).says("no flag --line");
     tool(&rig, &["read", "%0", "--lines"]).exits(2).says("needs a value");
-    tool(&rig, &["read", "%0", "many"]).exits(1).says("lines");
-    tool(&rig, &["read"]).exits(1).says("target");
-    assert_eq!(tool(&rig, &["read", "nowhere"]).exits(1).says("nowhere").stdout, "");
+    tool(&rig, &["read", "%0", "many"]).exits(1).says("`lines` must be a whole number");
+    tool(&rig, &["read"]).exits(1).says("`target` is missing");
+    assert_eq!(
+        tool(&rig, &["read", "nowhere"]).exits(1).says("No pane is").says("nowhere").stdout,
+        ""
+    );
 }
 
 #[test]
@@ -55,12 +58,14 @@ fn json_has_the_call_its_result_and_a_stop() {
     assert!(events[2]["answer"].as_str().unwrap().contains(&pane));
     let failed = tool(&rig, &["--json", "type", "log", "blind"]).exits(1);
     failed.results()[0].failed("needs a new read");
-    for words in [
-        &["--json", "raed"][..],
-        &["read", "log", "--line", "2", "--json"],
-        &["read", "log", "--json", "--pane"],
+    for (words, why) in [
+        (&["--json", "raed"][..], "read?"),
+        (&["read", "log", "--line", "2", "--json"], "no flag --line"),
+        (&["read", "log", "--json", "--pane"], "a value is required for '--pane"),
     ] {
-        assert_eq!(tool(&rig, words).exits(2).events()[0]["event"], "stop", "{words:?}");
+        let stop = tool(&rig, words).exits(2).events().remove(0);
+        assert_eq!([&stop["event"], &stop["reason"]], ["stop", "usage"], "{words:?}");
+        assert!(stop["error"].as_str().unwrap().contains(why), "{stop}");
     }
 }
 
@@ -195,16 +200,17 @@ fn limits_and_masking_apply() {
     let masked = prints(&rig, &["read", "env"]);
     assert!(masked.contains("DB_PASSWORD") && !masked.contains("hunter2"), "{masked}");
     assert!(prints(&rig, &["read", "env", "--no-redact"]).contains(SECRET));
-    assert!(!prints(&rig, &["list", "--pane", "env"]).contains("rec"));
+    let listed = prints(&rig, &["list", "--pane", "env"]);
+    assert!(listed.contains("env") && !listed.contains("rec"), "{listed}");
     prints(&rig, &["read", "rec"]);
-    tool(&rig, &["--pane", "env", "type", "rec", "x"]).exits(1);
+    tool(&rig, &["--pane", "env", "type", "rec", "x"]).exits(1).says("No pane is");
     tool(&rig, &["--read-only", "type", "rec", "x"]).exits(1).says("not allowed");
     tool(&rig, &["type", "rec", "x", "--exclude-tools", "type"]).exits(1).says("not allowed");
-    tool(&rig, &["--confirm", "type", "rec", "x"]).exits(1).says("terminal");
+    tool(&rig, &["--confirm", "type", "rec", "x"]).exits(1).says("no terminal");
     rig.write(".config/kimi-tmux/config.toml", "read-only = true");
     tool(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
     bridge(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
-    assert!(!bridge(&rig, &["read", "env"]).exits(0).stdout.contains("hunter2"));
+    assert_eq!(bridge(&rig, &["read", "env"]).exits(0).stdout, "DB_PASSWORD=[masked]\n");
     assert_eq!(pane.text(), "");
 }
 
@@ -261,16 +267,16 @@ fn bridge_writes_in_silence() {
 fn bridge_errors_go_to_stderr_with_exit_1() {
     let rig = Rig::new();
     let pane = rig.recorder("rec");
-    for words in [
-        &["type", "rec", "blind"][..],
-        &["type", "rec"],
-        &["keys", "rec", "Entre"],
-        &["read"],
-        &["read", "rec", "many"],
-        &["resolve", "nobody"],
-        &["launch"],
+    for (words, why) in [
+        (&["type", "rec", "blind"][..], "needs a new read"),
+        (&["type", "rec"], "`text` is missing"),
+        (&["keys", "rec", "Entre"], "Did you mean"),
+        (&["read"], "`target` is missing"),
+        (&["read", "rec", "many"], "`lines` must be a whole number"),
+        (&["resolve", "nobody"], "No pane is"),
+        (&["launch"], "there is no command"),
     ] {
-        let run = bridge(&rig, words).exits(1);
+        let run = bridge(&rig, words).exits(1).says(why);
         assert!(run.stdout.is_empty() && run.stderr.starts_with("error: "), "{words:?}: {run:?}");
     }
     assert_eq!(pane.text(), "");

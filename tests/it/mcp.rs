@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::doors::SECRET;
 use crate::model::{Model, program};
-use crate::rig::{BASH, BINARY, Outcome, Rig, Run, calls, until};
+use crate::rig::{BASH, BINARY, Outcome, Rig, Run, calls, is_alive, until};
 use crate::setup::install;
 
 struct Client {
@@ -110,13 +110,17 @@ fn a_failed_call_is_a_result() {
     let rig = Rig::new();
     let (pane, mut client) = (rig.recorder("rec"), Client::start(&rig, &[]));
     client.call("tmux_raed", json!({})).failed("tmux_read?");
-    client.call("tmux_read", json!({"target": "rec", "lines": "many"})).failed("lines");
+    client
+        .call("tmux_read", json!({"target": "rec", "lines": "many"}))
+        .failed("`lines` must be a whole number");
     client.call("tmux_type", json!({"target": "rec", "text": "blind"})).failed("needs a new read");
     client.call("tmux_read", json!({"target": "rec"})).gave("recording");
     assert!(client.call("tmux_type", json!({"target": "rec", "text": "seen"})).ok);
     assert_eq!(pane.text(), "seen");
+    let server = rig.format("%0", "#{pid}");
     rig.tmux(&["kill-server"]);
-    assert!(!client.call("tmux_read", json!({"target": "rec"})).ok);
+    until("the server's end", || !is_alive(&server));
+    client.call("tmux_read", json!({"target": "rec"})).failed("No tmux server");
 }
 
 #[test]
@@ -140,7 +144,9 @@ fn a_cancelled_call_does_no_more() {
     let params = json!({"name": "tmux_wait", "arguments": arguments});
     client.ask("ping", json!({}));
     client.send(json!({"id": "later", "method": "tools/call", "params": params}));
-    assert_eq!(client.next(|message| message["id"] != "wait")["id"], "later");
+    let next = client.next(|message| message["id"] != "wait");
+    assert_eq!(next["id"], "later");
+    outcome(&next["result"]).failed("No pattern showed within 3 s");
 }
 
 #[test]
@@ -161,11 +167,13 @@ fn limits_and_masking_apply() {
     let rig = Rig::new();
     rig.showing("env", SECRET);
     let mut client = Client::start(&rig, &["--read-only", "--pane", "env"]);
-    assert!(client.tools().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
-    assert!(!client.instructions.contains("tmux_message"));
+    let tools = client.tools();
+    assert!(tools.iter().any(|tool| tool["name"] == "tmux_read"), "{tools:?}");
+    assert!(tools.iter().all(|tool| tool["annotations"]["readOnlyHint"] == true));
+    assert!(client.instructions.contains("tmux") && !client.instructions.contains("tmux_message"));
     client.call("tmux_read", json!({"target": "env"})).gave("DB_PASSWORD").lacks("hunter2");
     client.call("tmux_type", json!({"target": "env", "text": "x"})).failed("not allowed");
-    assert!(!client.call("tmux_read", json!({"target": "%0"})).ok);
+    client.call("tmux_read", json!({"target": "%0"})).failed("No pane is");
     let mut client = Client::start(&rig, &["--no-redact"]);
     assert!(client.instructions.contains("tmux_message"));
     client.call("tmux_read", json!({"target": "env"})).gave(SECRET);

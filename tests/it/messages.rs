@@ -115,23 +115,27 @@ fn a_message_goes_nowhere_that_a_shell_could_run_it() {
     rig.enter(&busy, "sleep 999");
     until("the command", || rig.format(&busy, "#{pane_current_command}") == "sleep");
     let remote = rig.shell("", r#"sh -c 'stty raw; printf "me@far:~$ "; exec cat'"#);
-    for pane in [&prompt, &busy, &remote] {
-        rig.call(&[&format!("read('{pane}')"), &format!("message('{pane}', 'hi')")])[1]
-            .failed("shell");
+    let at_a_shell = "is at a shell, which would run the message";
+    let before_a_shell = "the shell behind it could run the message";
+    for (pane, why) in [(&prompt, at_a_shell), (&busy, before_a_shell), (&remote, at_a_shell)] {
+        rig.call(&[&format!("read('{pane}')"), &format!("message('{pane}', 'hi')")])[1].failed(why);
     }
-    for pane in [&busy, &remote] {
+    for (pane, why) in [(&busy, before_a_shell), (&remote, at_a_shell)] {
         rig.call(&[
             &format!("read('{pane}')"),
             &format!("send('{pane}', '[tmux-bridge from:a] hi')"),
         ])[1]
-            .failed("shell");
+            .failed(why);
     }
-    for write in ["type", "send", "run"] {
+    let is_a_shell = "is a shell, which would run this message";
+    for (write, why) in
+        [("type", is_a_shell), ("send", is_a_shell), ("run", "a message, not a command")]
+    {
         rig.call(&[
             &format!("read('{prompt}')"),
             &format!("{write}('{prompt}', '[tmux-bridge from:a] hi')"),
         ])[1]
-            .failed("message");
+            .failed(why);
     }
     assert!([prompt, busy, remote].iter().all(|pane| !rig.screen(pane).contains("hi")));
 }
@@ -255,5 +259,5 @@ fn two_listening_runs_are_peers_and_come_to_a_stop() {
     assert_eq!(a.1.prompts().len(), 16);
     let heard = b.1.prompts().pop().unwrap();
     assert_eq!(heard.matches(&format!("[tmux-bridge from:a pane:{}", a.0)).count(), 8);
-    assert!(!heard.contains(" failed>"), "{heard}");
+    assert!(heard.contains(" ok>") && !heard.contains(" failed>"), "{heard}");
 }

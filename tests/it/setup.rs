@@ -181,7 +181,9 @@ fn with_no_name_it_takes_those_installed_and_goes_on_past_a_failure() {
 fn wrong_usage_changes_nothing() {
     let rig = with_recipe("mcp.json", "");
     setup(&rig, &["mine", "codx"]).exits(2).says("codex");
-    rig.exec(&["mcp", "--read-only", "setup", "mine"]).exits(2);
+    rig.exec(&["mcp", "--read-only", "setup", "mine"])
+        .exits(2)
+        .says("cannot be used with '--read-only");
     assert!(!rig.home.join("mine").exists());
     setup(&with_recipe("mcp.json", "ad = []"), &["mine"])
         .exits(2)
@@ -197,6 +199,7 @@ fn a_recipe_makes_no_agent() {
     }
     rig.env.insert("PATH".into(), "/nowhere".into());
     let listed = rig.exec(&["agents"]).exits(0).stdout;
+    assert!(listed.contains("claude"), "{listed}");
     assert!(!listed.contains("grok") && !listed.contains("mine"), "{listed}");
 }
 
