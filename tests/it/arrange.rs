@@ -1,6 +1,6 @@
 //! Opening, killing, and the rest of tmux.
 
-use crate::rig::{Rig, quoted};
+use crate::rig::{Rig, is_alive, quoted, until};
 
 const EVERYTHING: &[&str] = &["--toolsets", "inspect,execute,manage,teardown"];
 
@@ -75,7 +75,7 @@ fn kill_takes_only_what_was_opened_unless_teardown_is_on() {
     );
     results[2].gave("session scratch");
     results[3].failed("teardown");
-    results[5].failed(&theirs);
+    results[5].failed("teardown").failed(&theirs);
     rig.call_with(EVERYTHING, &[&["kill('mine', 'window')"]])[0].gave("Done");
     assert_eq!(rig.tmux(&["list-panes", "-a", "-F", "#D"]), "%0");
 }
@@ -156,9 +156,11 @@ fn manage_and_teardown_do_what_they_say() {
     ];
     for (call, pane, format, expected) in cases {
         rig.call(&[call])[0].failed("has not allowed");
+        assert_ne!(rig.format(pane, format), expected, "it was so before {call}");
         rig.call_with(EVERYTHING, &[&[call]])[0].gave("Done");
         assert_eq!(rig.format(pane, format), expected, "{call}");
     }
+    let server = rig.format("%0", "#{pid}");
     let results = rig.call_with(
         EVERYTHING,
         &[
@@ -173,4 +175,5 @@ fn manage_and_teardown_do_what_they_say() {
     results[1].gave("signalled");
     results[2].failed("No signal");
     results[3].gave("Done");
+    until("the server's end", || !is_alive(&server));
 }

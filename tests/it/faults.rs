@@ -24,14 +24,14 @@ fn await_call(rig: &Rig, name: &str) {
 fn assert_nothing_left(rig: &Rig) {
     let temporary = fs::read_dir(&rig.env["TMPDIR"]).unwrap().map(|entry| entry.unwrap().path());
     assert_eq!(temporary.collect::<Vec<_>>(), Vec::<std::path::PathBuf>::new());
-    let script_clients = format!("{} source-file", rig.socket.display());
+    let socket = rig.socket.to_str().unwrap();
     until("our tmux clients ending", || {
-        !Run::of(rig.command("ps").args(["-Aww", "-o", "args="])).stdout.contains(&script_clients)
+        let processes = Run::of(rig.command("ps").args(["-Aww", "-o", "args="])).exits(0).stdout;
+        !processes.lines().any(|line| line.contains(socket) && line.contains("source-file"))
     });
-    assert_eq!(
-        Run::of(rig.command("tmux").arg("-S").arg(&rig.socket).arg("list-buffers")).stdout,
-        ""
-    );
+    let buffers = Run::of(rig.command("tmux").args(["-S", socket, "list-buffers"]));
+    assert!(buffers.code == Some(0) || buffers.stderr.contains("no server running"), "{buffers:?}");
+    assert_eq!(buffers.stdout, "");
 }
 
 #[test]
@@ -123,9 +123,11 @@ fn a_signal_ends_the_agent_and_its_children() {
             .spawn()
             .unwrap();
         until("the agent", || agent.file("pid").exists());
+        let sleeper = fs::read_to_string(agent.file("pid")).unwrap();
+        assert!(is_alive(&sleeper));
         signal(name, child.id());
         Run::end_of(child).exits(code);
-        until("its child ending", || !is_alive(&fs::read_to_string(agent.file("pid")).unwrap()));
+        until("its child ending", || !is_alive(&sleeper));
         assert_nothing_left(&rig);
     }
 }

@@ -1,8 +1,10 @@
 //! The loop, and the command line around it.
 
+use std::fs;
+use std::path::Path;
 use std::process::Stdio;
 
-use crate::rig::{Rig, Run, calls, until};
+use crate::rig::{Rig, Run, calls, files_in, until};
 
 #[test]
 fn stdout_has_the_answer_and_stderr_each_step() {
@@ -59,8 +61,12 @@ fn two_bad_replies_cost_no_round_and_a_repeat_is_named() {
 fn after_a_failure_only_reads_go_on() {
     let rig = Rig::new();
     let pane = rig.recorder("rec");
-    for first in ["type('rec', 'unread')", "read('rec', line=3)"] {
+    for (first, why) in [
+        ("type('rec', 'unread')", "needs a new read"),
+        ("read('rec', line=3)", "no argument `line`"),
+    ] {
         let results = rig.call(&[first, "read('rec')", "keys('rec', 'Enter')"]);
+        results[0].failed(why);
         results[1].gave("recording");
         results[2].failed("Skipped");
     }
@@ -130,10 +136,8 @@ fn a_silent_pipe_is_mentioned() {
     let log = rig.path();
     let mut command = rig.binary(&["--agent-cmd", &rig.agent(["ok"]).command(), "go"]);
     let child =
-        command.stdin(Stdio::piped()).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
-    until("the note", || {
-        std::fs::read_to_string(&log).unwrap().contains("waiting for the piped input")
-    });
+        command.stdin(Stdio::piped()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    until("the note", || fs::read_to_string(&log).unwrap().contains("waiting for the piped input"));
     assert_eq!(Run::end_of(child).exits(0).stdout, "ok\n");
 }
 
@@ -171,7 +175,17 @@ fn a_missing_kimi_names_the_agents_that_are_here() {
 #[test]
 fn the_demo_answers_from_its_panes_and_cleans_up() {
     let rig = Rig::without_server();
-    let run = rig.exec(&["demo"]).exits(0).says("a script");
+    // The demo picks its own folder, so a stand-in for tmux notes where that is.
+    let log = rig.path();
+    let script = rig.path();
+    fs::write(&script, format!("#!/bin/sh\necho \"$@\" >>{}\nexec tmux \"$@\"\n", log.display()))
+        .unwrap();
+    // Copied by a child: a file that is open here during another test's fork can't be run.
+    let tmux = rig.path();
+    Run::of(rig.command("install").args([&script, &tmux])).exits(0);
+
+    let run = Run::of(rig.binary(&["demo", "--tmux"]).arg(tmux)).exits(0).says("a script");
+
     // The server's log makes the number up.
     let number =
         run.stdout.split("expired ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap();
@@ -180,7 +194,13 @@ fn the_demo_answers_from_its_panes_and_cleans_up() {
             && run.stdout.contains(&format!("skew of {number} s")),
         "{run:?}"
     );
-    assert!(crate::rig::files_in(&rig.home).is_empty());
+    assert!(files_in(&rig.home).is_empty());
+    let arguments = fs::read_to_string(log).unwrap();
+    let socket = arguments.split_whitespace().find(|word| word.ends_with("/socket")).unwrap();
+    assert!(!Path::new(socket).parent().unwrap().exists(), "{socket}");
+    until("its server's end", || {
+        !Run::of(rig.command("ps").args(["-Aww", "-o", "args="])).exits(0).stdout.contains(socket)
+    });
 }
 
 #[test]

@@ -122,7 +122,9 @@ fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
     ];
     for (shell, setting, keys) in cases {
         let pane = rig.shell("", shell);
-        let settle = || rig.call(&[&format!("wait('{pane}', ['never'], idle=0.6)")]);
+        let settle = || {
+            rig.call(&[&format!("wait('{pane}', ['never'], idle=0.6)")])[0].gave("[quiet for");
+        };
         rig.enter(&pane, setting);
         settle();
         rig.tmux(&["clear-history", "-t", &pane]);
@@ -236,15 +238,16 @@ fn a_command_outlives_its_timeout_and_a_wait_gets_its_status() {
 fn the_end_of_an_old_run_is_no_answer_to_a_new_send() {
     let rig = Rig::new();
     let pane = rig.shell("sh", BASH);
-    let ended = format!(
-        "until {} | grep -q 'exit 0'; do sleep 0.02; done",
+    let go = rig.path().display().to_string();
+    let start = format!("run('sh', 'until [ -e {go} ]; do sleep 0.05; done', 0)");
+    let end_it = format!(
+        "touch {go}; until {} | grep -q 'exit 0'; do sleep 0.02; done",
         rig.tmux_line(&["capture-pane", "-p", "-t", &pane])
     );
-    let replies =
-        [["read('sh')", "run('sh', 'sleep 2', 0)"], ["read('sh')", "send('sh', 'expr 40 + 2')"]];
-    rig.run_with(&rig.agent(replies.map(calls)).before(1, &ended), &[]).results()[3]
-        .gave("42")
-        .lacks("exit status");
+    let replies = [["read('sh')", &start], ["read('sh')", "send('sh', 'expr 40 + 2')"]];
+    let results = rig.run_with(&rig.agent(replies.map(calls)).before(1, &end_it), &[]).results();
+    results[1].gave("[still going");
+    results[3].gave("42").lacks("exit status");
 }
 
 #[test]
@@ -386,6 +389,8 @@ fn read_can_give_only_what_is_new_or_wait_until_done() {
     ]);
     results[2].gave("111\n222").gave("[at shell prompt]");
     results[3].gave("[nothing new]");
+    results[4].gave("Typed");
+    results[5].gave("[at shell prompt]");
 }
 
 #[test]
