@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -148,7 +147,8 @@ async fn reasoning_is_left_out_and_native_calls_are_fenced() {
 async fn only_a_passing_failure_is_retried_and_not_for_ever() {
     for (words, runs) in [("HTTP 503", "xx"), ("HTTP 401", "x"), ("no port 15003", "x")] {
         let home = Home::new(&format!("printf x >>$here/runs; echo {words} >&2; exit 1"));
-        assert!(home.agent("", "retries = 1").await.unwrap().reply(&HELLO).await.is_err());
+        let error = home.agent("", "retries = 1").await.unwrap().reply(&HELLO).await.unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
         assert_eq!(home.read("runs"), runs, "{words}");
     }
 }
@@ -156,14 +156,16 @@ async fn only_a_passing_failure_is_retried_and_not_for_ever() {
 #[tokio::test]
 async fn a_cancelled_reply_leaves_nothing_and_the_next_works() {
     let home = Home::new(
-        "[ -e $here/pid ] && exec echo again; echo $1 >$here/file; sleep 100 & echo $! >$here/pid; wait",
+        "[ -e $here/pid ] && exec echo again; [ -s $1 ] && echo $1 >$here/file; sleep 100 & echo $! >$here/pid; wait",
     );
     let mut agent = home.agent("{prompt_file}", "").await.unwrap();
     tokio::select! {
         reply = agent.reply(&HELLO) => panic!("{reply:?}"),
         () = until("the start", || !home.read("pid").is_empty()) => {}
     }
-    assert!(!Path::new(&home.read("file")).parent().unwrap().exists());
+    let prompt_file = PathBuf::from(home.read("file"));
+    assert!(prompt_file.is_absolute(), "the agent got no file");
+    assert!(!prompt_file.parent().unwrap().exists());
     until("the child's end", || has_ended(&home.read("pid"))).await;
     assert_eq!(agent.reply(&HELLO).await.unwrap(), "again");
 }
@@ -221,7 +223,8 @@ async fn the_version_is_asked_again_only_after_a_change_or_a_failure() {
     fs::rename(Home::new(&home.read("agent")).path("agent"), home.path("agent")).unwrap();
     let mut failing = home.agent("", &format!("{fields}\nreply.failure = 'new'")).await.unwrap();
     assert_eq!(home.read("asked"), "xx");
-    assert!(failing.reply(&HELLO).await.is_err());
+    let error = failing.reply(&HELLO).await.unwrap_err();
+    assert!(matches!(&error, Error::Failed { cause, .. } if cause.contains("new")), "{error}");
     home.agent("", fields).await.unwrap();
     assert_eq!(home.read("asked"), "xxx");
 }
@@ -249,7 +252,10 @@ fn the_working_folder_chooses_no_program() {
     let options = Options { env: [("PATH".into(), relative.clone())].into(), ..home.options() };
     for command in ["agent", &format!("{relative}/agent")] {
         let typed = Profile::from_command(command).unwrap();
-        assert!(locate(&typed, &options).is_ok());
+        assert_eq!(
+            locate(&typed, &options).unwrap().canonicalize().unwrap(),
+            home.path("agent").canonicalize().unwrap()
+        );
         let configured = Profile { run_here: false, ..typed };
         assert!(matches!(locate(&configured, &options), Err(Error::Missing { .. })));
     }

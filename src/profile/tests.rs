@@ -20,7 +20,9 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<(Defaults, Profiles), ConfigError> {
 
 #[test]
 fn every_built_in_is_whole() {
-    for profile in Profiles::default().all().unwrap() {
+    let profiles = Profiles::default().all().unwrap();
+    assert_eq!(profiles.len(), built_in::BUILT_IN.len());
+    for profile in profiles {
         let name = &profile.name;
         assert!(!profile.command.program.is_empty() && !profile.version_args.is_empty(), "{name}");
         assert!(profile.install.is_some() && profile.own_tools != "unknown", "{name}");
@@ -91,6 +93,7 @@ fn an_unknown_agent_gets_the_nearest() {
 fn the_prompt_never_becomes_part_of_a_script() {
     assert!(Profile::from_command("a -p {prompt} --message={prompt}").is_ok());
     for command in ["sh -c 'echo {prompt}'", "sh -c x={prompt}", "sh '-c echo {prompt}'"] {
-        assert!(Profile::from_command(command).is_err(), "{command}");
+        let error = Profile::from_command(command).unwrap_err().to_string();
+        assert!(error.contains("must be an argument of its own"), "{command}: {error}");
     }
 }

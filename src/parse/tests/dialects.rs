@@ -118,6 +118,6 @@ fn a_tool_tag_runs_like_the_fence() {
 fn a_tag_on_its_own_line_leaves_the_fence_untagged() {
     let reply = |first_line| format!("```\n{first_line}{READ}\n{CALL}\n```");
     assert_eq!(parse(&reply("tool\n")).calls, parse(&reply("")).calls);
-    assert!(matches!(parse(&reply("tool\n")).calls[..], [Ok(_), Err(_)]));
+    check(&reply("tool\n"), &["tmux_read", "!MaybeExample"]);
     check_answer("```\ntool\nhammer\n```");
 }

@@ -155,7 +155,7 @@ fn a_retried_reply_does_not_write_twice() {
 
 #[test]
 fn limits_are_refusals() {
-    assert_eq!(outline(&fenced(&"tmux_list()\n".repeat(256))).len(), 256);
+    check(&fenced(&"tmux_list()\n".repeat(256)), &["tmux_list"; 256]);
     check(&fenced(&"tmux_list()\n".repeat(257)), &["!TooMany"]);
     check(&fenced("tmux_list()").repeat(257), &["!TooMany"]);
     let nested = |depth| fenced(&format!("tmux_keys({}{})", "[".repeat(depth), "]".repeat(depth)));
