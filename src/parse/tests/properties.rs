@@ -1,7 +1,7 @@
 //! What holds for any call in any form.
 
 use proptest::prelude::*;
-use proptest::sample::select;
+use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::forms::{call, forms};
@@ -33,6 +33,12 @@ fn cuts(reply: &str) -> impl Iterator<Item = &str> {
     reply.char_indices().map(|(at, _)| &reply[..at])
 }
 
+/// Checks that a reply which is cut short holds only writes that were meant.
+fn check_cut(cut: &str, meant: &[Written]) {
+    let found: Vec<_> = parse(cut).calls.into_iter().flatten().collect();
+    assert!(meant.starts_with(&found), "{found:?} for {cut}");
+}
+
 fn seeded(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
@@ -53,25 +59,26 @@ proptest! {
     fn no_input_panics_and_a_problem_has_words(reply in text(60), noise in any::<Vec<char>>()) {
         for reply in [reply.clone(), reply + &String::from_iter(noise)] {
             for problem in parse(&reply).calls.into_iter().filter_map(Result::err) {
-                prop_assert!(problem.to_string().len() < 500);
+                prop_assert!((1..500).contains(&problem.to_string().len()), "{}", problem);
             }
         }
     }
 }
 
 proptest! {
-    #![proptest_config(seeded(10))]
+    #![proptest_config(seeded(2500))]
 
     #[test]
-    fn a_cut_never_changes_a_write(texts in texts()) {
-        let calls: Vec<_> = texts.iter().enumerate().map(call).collect();
+    fn a_cut_never_changes_a_write(texts in texts(), cut in any::<Index>()) {
+        let meant: Vec<_> = texts.iter().enumerate().map(call).collect();
         for reply in forms(&texts) {
-            for cut in cuts(&reply) {
-                let found: Vec<_> = parse(cut).calls.into_iter().flatten().collect();
-                prop_assert!(calls.starts_with(&found), "{:?} for {}", found, cut);
-            }
+            check_cut(&reply[..reply.floor_char_boundary(cut.index(reply.len()))], &meant);
         }
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(10))]
 
     #[test]
     fn a_cut_and_a_retry_never_change_or_repeat_a_write(texts in texts()) {
@@ -81,6 +88,19 @@ proptest! {
                 let joined = format!("{cut}{reply}");
                 prop_assert!(calls.starts_with(&made(&joined)), "{:?} for {}", made(&joined), joined);
             }
+        }
+    }
+}
+
+/// Cuts that are picked at random may miss a place in the markup itself.
+#[test]
+fn every_cut_of_one_reply_is_safe_in_each_form() {
+    let texts = ["rm -rf ./é \"a\"\n```\n".to_owned(), "b".to_owned()];
+    let meant: Vec<_> = texts.iter().enumerate().map(call).collect();
+    for reply in forms(&texts) {
+        assert_eq!(made(&reply), meant, "for {reply}");
+        for cut in cuts(&reply) {
+            check_cut(cut, &meant);
         }
     }
 }
