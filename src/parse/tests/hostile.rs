@@ -1,41 +1,59 @@
-//! Replies of the greatest size that are built to be slow.
+//! Replies that are built to be slow give the right result. `benches/growth.rs` times them.
 
-use std::time::{Duration, Instant};
+use super::hostile_replies::{STARTS, units};
+use super::{outline, parse};
+use crate::limits::KIB;
 
-use super::{fenced, parse};
-use crate::limits::{MIB, REPLY_BYTES};
+/// More than two pages of Markdown, and enough for any short unit to reach the limits.
+const SIZE: usize = 20 * KIB;
+
+/// The units that make more blocks than a reply may hold.
+const TOO_MANY_BLOCKS: [&str; 6] = [
+    "a ```a\n```\n",
+    "```tool\n",
+    "</think>",
+    "<think></think>",
+    "a <tool_results> </think>",
+    "<|im_end|>",
+];
+
+/// The one problem of this reply, apart from any whole calls that its units hold.
+fn problem_of(start: &str, unit: &str) -> Option<&'static str> {
+    match (start, unit) {
+        ("", "<think>") => Some("!OpenReasoning"),
+        ("", "<tool_call>") => Some("!Syntax"),
+        ("", _) if TOO_MANY_BLOCKS.contains(&unit) => Some("!TooMany"),
+        ("", _) => None,
+
+        ("<think>", _) if unit.ends_with("</think>") => Some("!TooMany"),
+        ("<think>", _) => Some("!OpenReasoning"),
+        ("<function=a><parameter=b>", _) => Some("!CutOff"),
+
+        // The other starts open a fence.
+        (_, "a" | "\n" | " " | "#\n") => Some("!CutOff"),
+        (_, "{a:") | ("```tool\na([", "[" | "1,") => Some("!TooLarge"),
+        (_, "a ```a\n```\n" | "```tool\n") | ("```tool\n", "a()\n") => Some("!TooMany"),
+        _ => Some("!Syntax"),
+    }
+}
 
 #[test]
-#[ignore = "slow without optimisation"]
-fn time_is_linear_in_the_reply() {
-    let (size, bound) = if cfg!(debug_assertions) { (MIB, 20) } else { (REPLY_BYTES, 1) };
-    let wide = fenced(&format!("a([{}])", "{a:{a:{}}},".repeat(340)));
-    let backticks: String = (1..120).map(|count| "`".repeat(count) + "a").collect();
-    let late_call = format!("{}{}", fenced("a()"), "> - a\n".repeat(1700));
-    let deep = |mark: &str, line: &str| mark.repeat(2000) + "`\n" + &line.repeat(2000);
-    let deep = [
-        deep("- ", "\n\n"),
-        deep("- ", ""),
-        deep(">", "a\n"),
-        deep("1. ", "\n"),
-        deep(">- ", ">\n"),
-    ];
-    #[rustfmt::skip]
-    let units = [
-        "a", "\n", "`", "` ", "`a\n", "~", "<", "<t", ">", "> ", ">\n", ">a\n\n", "- ", "- `\n", "* a\n>", "[", "[a](", "*a_`",
-        "\\`", "#\n", " ", "\t>", "\x1b[", "é`", "1,", "{a:", "a()\n", "'''", "```\n", "```a\n", "```\n'''\n```\n",
-        "```\na\n```\n", "a ```a\n```\n", "```tool\n", "<think>", "</think>", "<think></think>", "a <think> ",
-        "a <tool_call> ", "<tool_call>", "a <tool_results> </think>", "</parameter>", "</parameter> ", "<|im_end|>",
-        &wide, &backticks, &late_call,
-    ];
-    for start in ["", "```tool\n", "```tool\na([", "<function=a><parameter=b>", "<think>"] {
-        for unit in units.into_iter().chain(deep.iter().map(String::as_str)) {
-            let reply = start.to_owned() + &unit.repeat(size / unit.len());
-            let began = Instant::now();
-            parse(&reply);
-            let (took, unit) = (began.elapsed(), &unit[..unit.len().min(30)]);
-            println!("{:5} ms {start:?} {unit:?}", took.as_millis());
-            assert!(took < Duration::from_secs(bound), "{took:?} for {start:?} and {unit:?}");
+fn each_gives_its_problem_and_only_the_calls_that_it_holds() {
+    for start in STARTS {
+        for unit in units() {
+            let times = SIZE.div_ceil(unit.len());
+            let reply = start.to_owned() + &unit.repeat(times);
+            let mut expected = Vec::from_iter(problem_of(start, &unit));
+            // A start that is a tag is never closed, so it swallows the calls after it.
+            if unit.starts_with("```tool\na(") && !start.starts_with('<') {
+                expected.extend(vec!["a"; times]);
+            }
+            let name = format!("{start:?} and {:.30}", format!("{unit:?}"));
+            assert_eq!(outline(&reply), expected, "for {name}");
+            if expected.is_empty() {
+                let answer = crate::text::plain(&reply);
+                assert!(parse(&reply).prose == answer.trim(), "the answer changed for {name}");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 mod dialects;
 mod forms;
 mod hostile;
+mod hostile_replies;
 mod placement;
 mod properties;
 mod taught;

@@ -1,5 +1,7 @@
 //! Secrets are put together at run time, so that no scanner finds one in the source.
 
+mod hostile_screens;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -158,20 +160,20 @@ fn extra_patterns_mask_their_match() {
     assert!(Redactor::new(&["(".into()]).unwrap_err().to_string().contains("`(`"));
 }
 
+/// `benches/growth.rs` times the same screens.
 #[test]
-#[ignore = "slow without optimisation"]
-fn time_is_linear_in_the_text() {
-    #[rustfmt::skip]
-    let units = [
-        "sk-", "sk-a\n", "key=", "key=\"", "key='a ", "token:", "token=a(", "://", "://a:", " --", " --key a", " ", "s ", "|", "=", "a\n",
-        "aB3\n", "secret=aB3dE\n", "authorization:basic ", "src/main.rs:12: let key = keys.next(); // a line of code\n",
-    ];
-    for unit in units {
-        let text = unit.repeat(crate::limits::MIB / unit.len());
-        let began = std::time::Instant::now();
-        Redactor::default().mask(&text);
-        println!("{:5} ms {unit:?}", began.elapsed().as_millis());
-        assert!(began.elapsed().as_secs() < 10, "for {unit:?}");
+fn a_screen_that_is_built_to_be_slow_hides_no_secret_after_it() {
+    const TIMES: usize = 1000;
+    let token = format!("ghp_{}", random(36, 1));
+    for unit in hostile_screens::UNITS {
+        let expected = match unit {
+            "secret=aB3dE\n" => "secret=[masked]\n".repeat(TIMES),
+            // Each header's name stands where the secret of the one before it would.
+            "authorization:basic " => unit.to_owned() + &"[masked]:basic ".repeat(TIMES - 1),
+            _ => unit.repeat(TIMES),
+        };
+        let masked = mask(&format!("{}\n\nUse {token}.", unit.repeat(TIMES)));
+        assert!(masked == format!("{expected}\n\nUse [masked]."), "for {unit:?}");
     }
 }
 
