@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Step, Tool, Toolset, number, seconds};
+use super::tool::{Step, Tool, Toolset, number, seconds};
 use crate::executor::{Error, Executor, Level, Outcome, Result, Scope, fail, valid_name};
 use crate::text;
 use crate::tmux::{Command, literal};

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Step, Tool, Toolset};
+use super::tool::{Step, Tool, Toolset};
 use crate::executor::{Executor, Level, Opening, Result, fail};
 
 /// Labels a pane.

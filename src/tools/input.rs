@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Batching, Step, Tool, Toolset, number, seconds};
+use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
 use crate::executor::{Error, Executor, Result, Strokes};
 use crate::tmux::Key;
 

@@ -4,7 +4,7 @@ use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Batching, Step, Tool, Toolset, number, seconds};
+use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
 use crate::executor::{Error, Executor, Look, Outcome, Result, Until, fail};
 use crate::{limits, text};
 

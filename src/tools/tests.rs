@@ -1,8 +1,9 @@
 use std::fmt::Write;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
+use crate::call::Signature;
 
 fn toolbox(toolsets: &[Toolset]) -> Toolbox {
     Toolbox::new(&Grant { toolsets: toolsets.into(), ..Grant::default() }).unwrap()

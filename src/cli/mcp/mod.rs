@@ -118,7 +118,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.toolbox.granted.iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(
+            self.toolbox.granted.iter().copied().map(tool).collect(),
+        ))
     }
 
     async fn call_tool(

@@ -73,7 +73,7 @@ async fn respond(args: ToolArgs, json: &mut bool) -> Result<(String, u8), Stop> 
 
 fn list(toolbox: &Toolbox) -> String {
     let line = |entry| format!("- {}: {}\n", words::usage(entry), entry.signature.summary);
-    toolbox.granted.iter().map(line).collect()
+    toolbox.granted.iter().copied().map(line).collect()
 }
 
 /// Less the lines that teach a tool which is withheld.

@@ -1,0 +1,85 @@
+//! What a tool is.
+
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::executor::{Executor, Outcome, Result, fail};
+use crate::limits;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Toolset {
+    Inspect,
+    Execute,
+    Manage,
+    Teardown,
+}
+
+impl std::fmt::Display for Toolset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A tool is its argument struct. The first paragraph of its doc comment goes to the model.
+pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &'static str;
+    const TOOLSET: Toolset;
+    /// Whether it only adds or renames, and so can't end or start anything of the user's.
+    #[cfg(feature = "mcp")]
+    const HARMLESS: bool = false;
+
+    fn run(self, executor: &Executor) -> impl Future<Output = Result<impl Into<Step<'_>>>> + Send;
+
+    fn batching(&self) -> Batching {
+        Batching::Alone
+    }
+}
+
+/// What a tool has done so far.
+pub enum Step<'a> {
+    Done(Outcome),
+    /// It has acted, and the rest is waiting, which can run beside other calls.
+    Waiting(BoxFuture<'a, Result<Outcome>>),
+}
+
+impl<T: Into<Outcome>> From<T> for Step<'_> {
+    fn from(outcome: T) -> Self {
+        Self::Done(outcome.into())
+    }
+}
+
+/// What a call can share with its neighbours in one reply.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Batching {
+    Alone,
+    /// Reads in a row share one tmux process.
+    Read {
+        target: String,
+        lines: usize,
+    },
+    /// Messages in a row are all sent before any is waited for.
+    Message {
+        target: String,
+    },
+}
+
+/// A tool's argument as the time of a wait.
+pub fn seconds(seconds: f64) -> Result<Duration> {
+    match Duration::try_from_secs_f64(seconds) {
+        Ok(duration) if duration <= limits::WAIT => Ok(duration),
+        _ => fail!(
+            "Nothing was done: a wait is in seconds, and lasts at most {}.",
+            limits::WAIT.as_secs()
+        ),
+    }
+}
+
+/// A default for `#[serde(default)]`.
+pub fn number<const N: u16>() -> f64 {
+    N.into()
+}

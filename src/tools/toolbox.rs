@@ -1,0 +1,111 @@
+//! The tools that the user allows, and the way from a written call to one that can run.
+
+use super::alias;
+use super::registry::{Entry, REGISTRY, Start};
+use super::tool::{Batching, Step, Toolset};
+use crate::call::{Call, Written};
+use crate::executor::{Executor, Outcome, Result};
+use crate::text;
+
+/// Which tools the user allows.
+#[derive(Debug, Default)]
+pub struct Grant {
+    pub toolsets: Vec<Toolset>,
+    pub tools: Vec<String>,
+    pub exclude_tools: Vec<String>,
+    pub read_only: bool,
+}
+
+/// The tools on offer.
+#[derive(Clone)]
+pub struct Toolbox {
+    pub granted: Vec<&'static Entry>,
+    pub withheld: Vec<&'static Entry>,
+}
+
+impl Toolbox {
+    pub fn new(grant: &Grant) -> std::result::Result<Self, String> {
+        let all = Self { granted: REGISTRY.iter().collect(), withheld: Vec::new() };
+        let names = |names: &[String]| -> std::result::Result<Vec<_>, String> {
+            names
+                .iter()
+                .map(|name| Ok(all.find(name).ok_or_else(|| all.no_such(name))?.signature.name))
+                .collect()
+        };
+        let (added, removed) = (names(&grant.tools)?, names(&grant.exclude_tools)?);
+        let (granted, withheld) = all.granted.into_iter().partition(|entry| {
+            (grant.toolsets.contains(&entry.toolset) || added.contains(&entry.signature.name))
+                && !removed.contains(&entry.signature.name)
+                && (!grant.read_only || entry.toolset == Toolset::Inspect)
+        });
+        Ok(Self { granted, withheld })
+    }
+
+    /// The tool of this name or alias, with or without `tmux_`, granted or not.
+    pub fn find(&self, name: &str) -> Option<&'static Entry> {
+        let name = alias::tool(name);
+        self.granted.iter().chain(&self.withheld).copied().find(|entry| entry.short_name() == name)
+    }
+
+    pub fn grants(&self, toolset: Toolset) -> bool {
+        self.granted.iter().any(|entry| entry.toolset == toolset)
+    }
+
+    /// An error is written for the model.
+    pub fn prepare(&self, written: Written) -> std::result::Result<Ready, String> {
+        let entry = self.find(&written.name).ok_or_else(|| self.no_such(&written.name))?;
+        let name = entry.signature.name;
+        if self.withheld.iter().any(|withheld| withheld.signature.name == name) {
+            return Err(format!("The user has not allowed {name} in this run."));
+        }
+        let call = entry.signature.check(alias::arguments(written, &entry.signature))?;
+        let (batching, start) = (entry.prepare)(call.args.clone().into())
+            .map_err(|error| format!("{name}: {error}"))?;
+        Ok(Ready { call, changes: entry.toolset != Toolset::Inspect, batching, start })
+    }
+
+    /// What the model is told before the task.
+    pub fn instruction(&self) -> String {
+        let line = |entry: &&Entry| format!("- {}: {}", entry.signature, entry.signature.summary);
+        let tools: Vec<_> = self.granted.iter().map(line).collect();
+        self.relevant(include_str!("../../prompts/instruction.md"))
+            .replace("{tools}", &tools.join("\n"))
+    }
+
+    /// The lines of a text that name no tool which is withheld.
+    pub fn relevant(&self, text: &str) -> String {
+        let fits =
+            |line: &&str| !self.withheld.iter().any(|entry| line.contains(entry.signature.name));
+        text.split_inclusive('\n').filter(fits).collect()
+    }
+
+    pub fn no_such(&self, name: &str) -> String {
+        let nearest =
+            text::nearest(alias::tool(name), self.granted.iter().map(|entry| entry.short_name()));
+        let hint =
+            nearest.map(|nearest| format!(" Did you mean tmux_{nearest}?")).unwrap_or_default();
+        format!("There is no tool `{}`.{hint}", text::one_line(name, 40))
+    }
+}
+
+/// A call that has been checked, and is granted.
+pub struct Ready {
+    pub call: Call,
+    pub changes: bool,
+    pub batching: Batching,
+    start: Start,
+}
+
+impl Ready {
+    pub async fn start(self, executor: &Executor) -> Result<Step<'_>> {
+        (self.start)(executor).await
+    }
+
+    /// Runs the call to its end.
+    pub async fn run(self, executor: &Executor) -> Result<Outcome> {
+        match self.start(executor).await? {
+            Step::Done(outcome) => Ok(outcome),
+            Step::Waiting(rest) => rest.await,
+        }
+    }
+}
