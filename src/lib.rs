@@ -9,16 +9,24 @@
 mod agent;
 mod call;
 mod cli;
+mod config;
 mod driver;
 mod event;
 mod executor;
+#[cfg(feature = "mcp")]
+mod install;
 mod limits;
 mod parse;
+mod piped;
 mod process;
 mod profile;
 mod redact;
 mod report;
 mod screen;
+mod serve;
+mod session;
+mod signals;
+mod sync;
 mod system;
 mod terminal;
 mod text;

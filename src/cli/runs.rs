@@ -1,29 +1,32 @@
 //! `runs`: earlier runs, or one in full.
 
-use super::args::Choices;
-use super::settings::Settings;
-use super::{Exit, print};
+use crate::config::Environment;
 use crate::event::{Event, Reason, Stop};
-use crate::report::saved::Run;
-use crate::report::{Progress, Verbosity};
+use crate::report::saved::{Run, Store};
+use crate::report::{Exit, Progress, SUCCESS, Verbosity, print};
 use crate::text;
 
 pub fn main(id: Option<String>) -> Exit {
-    let store = Settings::without_file(Choices::default())?.runs();
-    if let Some(id) = id {
-        return print(&in_full(&store.read(&id).map_err(Stop::usage)?));
-    }
+    let store = Environment::read()?.runs();
+    let text = match id {
+        Some(id) => in_full(&store.read(&id).map_err(Stop::usage)?),
+        None => list(&store),
+    };
+    print(&text::plain(&text))?;
+    Ok(SUCCESS)
+}
+
+fn list(store: &Store) -> String {
     let ids = store.ids();
     if ids.is_empty() {
-        return print("No run has been saved yet.");
+        return "No run has been saved yet.".into();
     }
-    let row = |id: &String| match store.read(id) {
+    let mut rows = vec![["ID", "TIME", "END", "FOLDER", "TASK"].map(str::to_owned)];
+    rows.extend(ids.iter().rev().map(|id| match store.read(id) {
         Ok(run) => summary(&run),
         Err(error) => [id, "-", "unreadable", "-", &error.to_string()].map(str::to_owned),
-    };
-    let head = ["ID", "TIME", "END", "FOLDER", "TASK"].map(str::to_owned);
-    let rows: Vec<_> = [head].into_iter().chain(ids.iter().rev().map(row)).collect();
-    print(&text::plain(&text::table(rows.iter().map(|row| &row[..]))))
+    }));
+    text::table(rows.iter().map(|row| &row[..]))
 }
 
 fn summary(run: &Run) -> [String; 5] {
@@ -55,5 +58,5 @@ fn in_full(run: &Run) -> String {
             other => progress.line(other),
         });
     }
-    text::plain(&lines.join("\n"))
+    lines.join("\n")
 }

@@ -18,7 +18,7 @@ mod watch;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 
@@ -33,6 +33,7 @@ pub use wait::Until;
 
 use crate::redact::Redactor;
 use crate::screen::Receivers;
+use crate::sync::lock;
 use crate::tmux::{self, Tmux};
 
 #[derive(Debug, thiserror::Error)]
@@ -232,9 +233,4 @@ impl Executor {
     fn receivers(&self) -> &Receivers {
         self.receivers.get_or_init(&self.setup.receivers)
     }
-}
-
-/// No holder leaves the data half changed, so a poisoned lock is as good as any.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::json_line;
+use super::json::json_line;
 use crate::event::{Event, Stop};
 use crate::text;
 

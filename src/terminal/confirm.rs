@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use super::{Loan, POLL, Terminal};
-use crate::executor::{CONFIRM_PROMPT, Consent, lock};
+use crate::executor::{CONFIRM_PROMPT, Consent};
+use crate::sync::lock;
 use crate::text;
 
 /// Keys that come sooner after a question were not meant for it.
 const READING_TIME: Duration = Duration::from_millis(300);
 
-pub fn no_terminal() -> Consent {
+pub(super) fn no_terminal() -> Consent {
     Consent::No("--confirm is on, and there is no terminal to ask on.".into())
 }
 

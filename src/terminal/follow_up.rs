@@ -7,7 +7,8 @@ use rustyline::{Behavior, Config, DefaultEditor};
 
 use super::typed::{Line, header_in};
 use super::{Loan, POLL, Terminal};
-use crate::executor::{FOLLOW_UP_PROMPT, lock};
+use crate::executor::FOLLOW_UP_PROMPT;
+use crate::sync::lock;
 
 pub enum FollowUp {
     Task(String),

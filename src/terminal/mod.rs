@@ -3,6 +3,7 @@
 mod confirm;
 mod follow_up;
 mod keyboard;
+mod person;
 mod typed;
 
 use std::io::{IsTerminal, Write};
@@ -13,12 +14,13 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub use confirm::no_terminal;
 pub use follow_up::{Editor, FollowUp};
 use keyboard::Keyboard;
+pub use person::Person;
 use typed::Line;
 
-use crate::executor::{RECEIPT, lock};
+use crate::executor::RECEIPT;
+use crate::sync::lock;
 use crate::text;
 
 pub const DIM: Style = Style::new().dimmed();

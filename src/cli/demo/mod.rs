@@ -2,18 +2,22 @@
 
 mod script;
 
+use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::time::Duration;
 
-use super::args::{Choices, DemoArgs, TaskArgs};
-use super::settings::Settings;
-use super::signals::Signals;
-use super::{Exit, piped, print, task};
+use clap::Parser;
+
+use super::args::{DemoArgs, TaskArgs};
+use super::task::{self, PipedInput};
+use crate::config::{Environment, Sources};
 use crate::event::Stop;
-use crate::limits;
+use crate::report::{Exit, SUCCESS, print};
+use crate::signals::Signals;
 use crate::terminal::Terminal;
 use crate::tmux::{Command, Tmux, literal};
+use crate::{limits, piped};
 
 const TASK: &str =
     "Run ./check in the tests pane, see what the server logged, and ask the reviewer what to fix.";
@@ -22,7 +26,8 @@ const PANES: [&str; 3] = ["tests", "server", "reviewer"];
 pub async fn main(args: DemoArgs, signals: &mut Signals) -> Exit {
     if args.be_agent {
         let prompt = piped::read(limits::TASK_BYTES, &drop).await?;
-        return print(&script::reply(&prompt));
+        print(&script::reply(&prompt))?;
+        return Ok(SUCCESS);
     }
     if let Some(folder) = &args.inside {
         return inside(&args, folder, signals).await;
@@ -82,7 +87,7 @@ async fn watch(tmux: &Tmux, folder: &Path) -> Exit {
     let ours = std::env::current_exe().map_err(Stop::failed)?;
     let mut words = vec![ours.into_os_string()];
     words.extend(std::env::args_os().skip(1).chain(["--inside".into(), folder.into()]));
-    let here = std::env::current_dir().unwrap_or_default();
+    let here = Environment::read()?.working_folder();
     let open =
         Command::new("split-window -f -v -l 65%").flag("-c", &literal(&here.to_string_lossy()));
     tmux.run(&[open.operands(words.iter().map(|word| word.to_string_lossy()))])
@@ -94,8 +99,10 @@ async fn watch(tmux: &Tmux, folder: &Path) -> Exit {
     let status = status.ok_or_else(|| {
         Stop::failed("the demo was left before its run had ended. `kimi-tmux demo | cat` prints it")
     })?;
-    print("The demo's tmux is gone. Now try your own: kimi-tmux \"what is going on in my panes?\"")
-        .map(|_| status)
+    print(
+        "The demo's tmux is gone. Now try your own: kimi-tmux \"what is going on in my panes?\"",
+    )?;
+    Ok(status)
 }
 
 async fn inside(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
@@ -113,7 +120,6 @@ async fn inside(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
 }
 
 async fn run(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
-    let ours = std::env::current_exe().map_err(Stop::failed)?;
     let who = args
         .agent
         .as_ref()
@@ -123,24 +129,32 @@ async fn run(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
         // Time for the user to take the screen in.
         signals.or(tokio::time::sleep(Duration::from_secs(2))).await?;
     }
-    let choices = Choices {
-        agent: args.agent.clone(),
-        agent_cmd: args
-            .agent
-            .is_none()
-            .then(|| shell_words::join([&ours.to_string_lossy(), "demo", "--be-agent"])),
-        model: args.model.clone(),
-        tmux: args.tmux.clone(),
-        socket: Some(folder.join("socket")),
-        pane: Some(PANES.map(Into::into).into()),
-        no_save: Some(true),
-        ..Choices::default()
-    };
-    let load = if args.agent.is_some() { Settings::load } else { Settings::without_file };
-    Ok(task::main(
-        TaskArgs { words: vec![TASK.into()], choices, ignore_stdin: true, ..TaskArgs::default() },
-        load,
-        signals,
-    )
-    .await)
+    let task = TaskArgs::try_parse_from(task_words(args, folder)?).map_err(Stop::usage)?;
+    // The script needs nothing of the user's, so nothing in their config file can get in its way.
+    let read_sources = if args.agent.is_some() { Sources::read } else { Sources::without_file };
+    Ok(task::main(task, read_sources, PipedInput::Ignored, signals).await)
+}
+
+/// The command line of the demo's run.
+fn task_words(args: &DemoArgs, folder: &Path) -> Result<Vec<OsString>, Stop> {
+    let mut words: Vec<OsString> = vec!["kimi-tmux".into(), "--no-save".into()];
+    let mut add = |flag: &str, value: &OsStr| words.push([flag.as_ref(), value].join("=".as_ref()));
+    match &args.agent {
+        Some(agent) => add("--agent", agent.as_ref()),
+        None => {
+            let ours = std::env::current_exe().map_err(Stop::failed)?;
+            let script = shell_words::join([&ours.to_string_lossy(), "demo", "--be-agent"]);
+            add("--agent-cmd", script.as_ref());
+        }
+    }
+    if let Some(model) = &args.model {
+        add("--model", model.as_ref());
+    }
+    if let Some(tmux) = &args.tmux {
+        add("--tmux", tmux.as_ref());
+    }
+    add("--socket", folder.join("socket").as_ref());
+    PANES.iter().for_each(|pane| add("--pane", pane.as_ref()));
+    words.push(TASK.into());
+    Ok(words)
 }

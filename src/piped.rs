@@ -56,13 +56,3 @@ pub async fn read(limit: usize, notice: &(dyn Fn(String) + Sync)) -> Result<Stri
     }
     Ok(text.into_owned())
 }
-
-/// The user's words with the input as data. With no words, the input is the task.
-pub fn join(words: &str, input: &str) -> String {
-    let input = input.trim_end_matches(['\r', '\n']);
-    if words.is_empty() || input.trim().is_empty() {
-        return format!("{words}{input}").trim().into();
-    }
-    let input = input.replace("</piped_input", "&lt;/piped_input");
-    format!("{words}\n\n<piped_input>\n{input}\n</piped_input>")
-}

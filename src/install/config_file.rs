@@ -11,8 +11,8 @@ use serde_json::{Map, Value};
 use tempfile::NamedTempFile;
 use toml_edit::{DocumentMut, Item, Table};
 
-use super::setup::NAME;
-
+/// The server's name in an agent's config.
+pub const NAME: &str = env!("CARGO_PKG_NAME");
 const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -49,7 +49,7 @@ impl ConfigFile {
                 read.map_err(|error| format!("{} could not be read: {error}", path.display()))?
             }
         };
-        let entry = entry_in(&text, is_toml(path), servers)
+        let entry = entry_in(&text, Syntax::of(path), servers)
             .map_err(|why| format!("{} must be fixed first: {why}", path.display()))?;
         let mode = path.metadata().ok().map(|file| file.permissions());
         Ok(Self { path: path.into(), entry, servers: servers.into(), text, mode, link })
@@ -74,7 +74,10 @@ impl ConfigFile {
 
     /// Adds these fields to our entry. With `None`, takes the entry out.
     pub fn edit(&self, fields: Option<&Map<String, Value>>) -> Result<(), String> {
-        let edited = if is_toml(&self.path) { edit_toml } else { edit_json };
+        let edited = match Syntax::of(&self.path) {
+            Syntax::Toml => edit_toml,
+            Syntax::Json => edit_json,
+        };
         let text = edited(&self.text, &self.servers, fields).ok_or_else(|| {
             format!("{} has a layout that can't be edited. Edit it yourself", self.path.display())
         })?;
@@ -98,8 +101,20 @@ impl ConfigFile {
     }
 }
 
-fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "toml")
+#[derive(PartialEq)]
+enum Syntax {
+    Json,
+    Toml,
+}
+
+impl Syntax {
+    fn of(path: &Path) -> Self {
+        if path.extension().is_some_and(|extension| extension == "toml") {
+            Self::Toml
+        } else {
+            Self::Json
+        }
+    }
 }
 
 fn unwritten(path: &Path) -> impl Fn(io::Error) -> String {
@@ -117,9 +132,9 @@ fn replace(path: &Path, text: &str, mode: Option<Permissions>) -> io::Result<()>
     file.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
-fn entry_in(text: &str, is_toml: bool, servers: &str) -> Result<Option<Value>, String> {
-    let root: Option<Value> = if is_toml {
-        // Its own message quotes the line, which may hold a key.
+fn entry_in(text: &str, syntax: Syntax, servers: &str) -> Result<Option<Value>, String> {
+    let root: Option<Value> = if syntax == Syntax::Toml {
+        // The parser's full message quotes the line, which may hold a secret.
         Some(toml::from_str(text).map_err(|error: toml::de::Error| {
             let before = text.bytes().take(error.span().map_or(0, |span| span.start));
             format!(

@@ -1,10 +1,8 @@
 //! The tools over MCP on stdio.
 
-mod config_file;
-mod setup;
-
 use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::Duration;
 
 use rmcp::model::{
@@ -17,90 +15,86 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
 use tokio::io::AsyncWriteExt;
 
-use super::args::Choices;
-use super::settings::Settings;
-use super::{Exit, notify};
 use crate::call::{Kind, Param, Written};
-use crate::event::{Event, Stop};
+use crate::config::{self, Choices, Sources};
+use crate::event::Stop;
 use crate::executor::Executor;
-use crate::system;
+use crate::limits::KIB;
+use crate::report::{self, Exit, SUCCESS};
+use crate::session;
 use crate::tools::{Answer, Entry, Toolbox, Toolset};
 
+/// How long the last answers get to go out, once the client has closed our stdin.
+const LAST_WORDS: Duration = Duration::from_secs(1);
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
-/// They say which tmux is meant, and where the user's limits are.
-const NEEDED: [&str; 4] = ["TMUX", "TMUX_TMPDIR", "TMUX_BRIDGE_SOCKET", "XDG_CONFIG_HOME"];
-
-#[derive(Debug, clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
-pub struct McpArgs {
-    #[command(subcommand)]
-    command: Option<Command>,
-    #[command(flatten)]
-    choices: Choices,
-}
-
-#[derive(Debug, clap::Subcommand)]
-enum Command {
-    /// Register this server with the agents that are installed
-    Setup(setup::SetupArgs),
-}
 
 struct Server {
     toolbox: Toolbox,
     executor: Executor,
 }
 
-pub async fn main(args: McpArgs) -> Exit {
-    match args.command {
-        Some(Command::Setup(args)) => setup::main(args).await,
-        None => serve(args.choices).await,
+pub async fn main(choices: Choices) -> Exit {
+    regain_variables()?;
+    let settings = Sources::read(choices)?.settings()?;
+    if std::io::stdin().is_terminal() {
+        report::notice(
+            "this is for an agent to start; `kimi-tmux mcp setup` tells yours. Ctrl-D ends it"
+                .into(),
+        );
     }
+    let executor = session::executor_for_caller(&settings).await?;
+    Server { toolbox: settings.toolbox, executor }.serve_stdio().await;
+    Ok(SUCCESS)
 }
 
-/// Some agents start their servers with a bare environment. We then start over, with theirs.
+/// If our agent started us without some of its variables, starts over with them.
 fn regain_variables() -> Result<(), Stop> {
-    let lost = NEEDED.into_iter().filter(|name| std::env::var_os(name).is_none());
-    let lost: Vec<_> =
-        lost.filter_map(|name| Some((name, system::parent_variable(name)?))).collect();
-    // Whoever gave us another home meant to keep us apart.
-    if lost.is_empty() || system::parent_variable("HOME") != std::env::var("HOME").ok() {
+    let lost = config::lost_variables();
+    if lost.is_empty() {
         return Ok(());
     }
-    let again = |binary| {
-        std::process::Command::new(binary).args(std::env::args_os().skip(1)).envs(lost).exec()
+    let error = match std::env::current_exe() {
+        Ok(binary) => Command::new(binary).args(std::env::args_os().skip(1)).envs(lost).exec(),
+        Err(error) => error,
     };
-    let error = std::env::current_exe().map_or_else(|error| error, again);
     Err(Stop::failed(format!(
         "the server could not start over with its agent's variables: {error}"
     )))
 }
 
-async fn serve(choices: Choices) -> Exit {
-    regain_variables()?;
-    let settings = Settings::load(choices)?;
-    if std::io::stdin().is_terminal() {
-        let text =
-            "this is for an agent to start; `kimi-tmux mcp setup` tells yours. Ctrl-D ends it";
-        notify(&Event::Notice { text: text.into() });
+impl Server {
+    async fn serve_stdio(self) {
+        // Stdin goes through a pipe of ours, so that its end is seen even while a long wait is open.
+        let (mut ours, theirs) = tokio::io::duplex(64 * KIB);
+        let input = async {
+            let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut ours).await;
+            let _ = ours.shutdown().await;
+            tokio::time::sleep(LAST_WORDS).await;
+        };
+        let serve = async {
+            if let Ok(service) = self.serve((theirs, tokio::io::stdout())).await {
+                let _ = service.waiting().await;
+            }
+        };
+        tokio::select! { () = input => {}, () = serve => {} }
     }
-    let toolbox = settings.toolbox()?;
-    let executor = super::tool::door(&settings, &toolbox).await?;
-    // Stdin goes through a pipe of ours, so that its end is seen even while a long wait is open.
-    let (mut ours, theirs) = tokio::io::duplex(64 * crate::limits::KIB);
-    let input = async {
-        let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut ours).await;
-        let _ = ours.shutdown().await;
-        tokio::time::sleep(Duration::from_secs(1)).await;
-    };
-    let serve = async {
-        if let Ok(service) =
-            (Server { toolbox, executor }).serve((theirs, tokio::io::stdout())).await
-        {
-            let _ = service.waiting().await;
-        }
-    };
-    tokio::select! { () = input => {}, () = serve => {} }
-    Ok(0)
+
+    /// Returns the result's text, as an error if the call failed.
+    async fn call(
+        &self,
+        written: Written,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<String, String> {
+        let ready = self.toolbox.prepare(written)?;
+        self.executor.next_turn();
+        let result = tokio::select! {
+            result = ready.run(&self.executor) => result,
+            () = context.ct.cancelled() => return Err("Cancelled.".into()),
+            never = report_progress(context) => match never {},
+        };
+        let Answer { ok, text, .. } = Answer::of(&self.executor, &result);
+        if ok { Ok(text) } else { Err(text) }
+    }
 }
 
 impl ServerHandler for Server {
@@ -110,7 +104,7 @@ impl ServerHandler for Server {
                 env!("CARGO_PKG_NAME"),
                 env!("CARGO_PKG_VERSION"),
             ))
-            .with_instructions(self.toolbox.relevant(include_str!("../../../prompts/mcp.md")))
+            .with_instructions(self.toolbox.relevant(include_str!("../../prompts/mcp.md")))
     }
 
     async fn list_tools(
@@ -129,27 +123,12 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let named = request.arguments.into_iter().flatten().collect();
-        let (ok, text) = match self.toolbox.prepare(Written {
-            name: request.name.into(),
-            positional: Vec::new(),
-            named,
-        }) {
-            Err(why) => (false, why),
-            Ok(ready) => {
-                self.executor.next_turn();
-                tokio::select! {
-                    result = ready.run(&self.executor) => {
-                        let Answer { ok, text, .. } = Answer::of(&self.executor, &result);
-                        (ok, text)
-                    }
-                    () = context.ct.cancelled() => (false, "Cancelled.".into()),
-                    never = report_progress(&context) => match never {},
-                }
-            }
+        let written = Written { name: request.name.into(), positional: Vec::new(), named };
+        let result = match self.call(written, &context).await {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
         };
-        let content = vec![ContentBlock::text(text)];
-        Ok(if ok { CallToolResult::success(content) } else { CallToolResult::error(content) }
-            .into())
+        Ok(result.into())
     }
 }
 

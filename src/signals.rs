@@ -43,12 +43,3 @@ impl Signals {
         }
     }
 }
-
-pub fn stdout_failed(error: &io::Error) -> Stop {
-    let stop = Stop::failed(format!("stdout could not be written: {error}"));
-    if error.kind() == io::ErrorKind::BrokenPipe {
-        Stop { error: stop.error, ..Stop::interrupted(13) }
-    } else {
-        stop
-    }
-}

@@ -1,0 +1,45 @@
+//! A task inside another program.
+
+use std::sync::Arc;
+
+use clap::Parser;
+
+use super::args::TaskArgs;
+use super::task_text::{no_task, task_text};
+use crate::config::Sources;
+use crate::event::{Event, Sink, Stop};
+use crate::executor::Listening;
+use crate::session::Session;
+use crate::terminal::Person;
+
+/// Runs a task as the binary would, and hands each event to `on_event` in place of printing it.
+///
+/// `options` are the binary's, such as `["--agent", "claude", "--read-only"]`; the environment and
+/// the config file apply too. Stdin, the terminal and signals are left alone, so `--confirm`
+/// allows nothing. Dropping the future stops the task. It needs a tokio runtime with all drivers on.
+pub async fn run(
+    task: &str,
+    options: &[&str],
+    on_event: impl Fn(&Event) + Send + Sync + 'static,
+) -> Stop {
+    let sink = Arc::new(on_event);
+    start_and_drive(task, options, sink.clone()).await.unwrap_or_else(|stop| {
+        sink(&Event::Stop(stop.clone()));
+        stop
+    })
+}
+
+/// An error is a stop before the task began, which no event has told of yet.
+async fn start_and_drive(task: &str, options: &[&str], sink: Sink) -> Result<Stop, Stop> {
+    let words = [&["kimi-tmux"], options, &["--", task]].concat();
+    let args = TaskArgs::try_parse_from(words).map_err(Stop::usage)?;
+    let mut sources = Sources::read(args.choices.clone())?;
+    let earlier = args.resumed().map(|which| sources.resume(which)).transpose()?;
+    let text = task_text(&args, "")?.ok_or_else(no_task)?;
+    let nobody = Person { terminal: None, listening: Listening::Nobody, sink };
+    let mut driver = Session::start(&sources.settings()?, earlier, nobody).await?.driver;
+    driver.log.emit(Event::Task { text });
+    let stop = driver.run().await;
+    driver.log.emit(Event::Stop(stop.clone()));
+    Ok(stop)
+}

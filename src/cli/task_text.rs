@@ -1,0 +1,36 @@
+//! The words of a task, with any piped input.
+
+use super::args::TaskArgs;
+use crate::event::Stop;
+use crate::limits::{MIB, TASK_BYTES};
+
+/// `None` if the user gave no task.
+pub fn task_text(args: &TaskArgs, input: &str) -> Result<Option<String>, Stop> {
+    let words = args.words.join(" ");
+    if words.len() + input.len() > TASK_BYTES {
+        return Err(Stop::usage(format!(
+            "the task is over the limit of {} MiB. Shorten it",
+            TASK_BYTES / MIB
+        )));
+    }
+    let text = join(words.trim(), input);
+    if !text.is_empty() {
+        return Ok(Some(text));
+    }
+    let goes_on = args.resumed().is_some() && !args.interactive;
+    Ok(goes_on.then(|| "Go on with the task.".into()))
+}
+
+pub fn no_task() -> Stop {
+    Stop::usage("there is no task. Try: kimi-tmux \"list my panes\", or see --help")
+}
+
+/// The user's words with the input as data. With no words, the input is the task.
+fn join(words: &str, input: &str) -> String {
+    let input = input.trim_end_matches(['\r', '\n']);
+    if words.is_empty() || input.trim().is_empty() {
+        return format!("{words}{input}").trim().into();
+    }
+    let input = input.replace("</piped_input", "&lt;/piped_input");
+    format!("{words}\n\n<piped_input>\n{input}\n</piped_input>")
+}

@@ -1,0 +1,102 @@
+//! The agents that are known, the one that was chosen, and how to start them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::environment::Environment;
+use super::options::{Choices, is_on};
+use super::seconds::Seconds;
+use crate::agent;
+use crate::event::Stop;
+use crate::profile::{Profile, Profiles};
+
+pub(super) const DEFAULT_AGENT: &str = "kimi";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub struct Agents {
+    pub profiles: Profiles,
+    chosen: Chosen,
+    model: Option<String>,
+    timeout: Duration,
+    cache: Option<PathBuf>,
+    environment: Environment,
+}
+
+enum Chosen {
+    Named(String),
+    Command(String),
+}
+
+impl Agents {
+    pub(super) fn new(choices: &Choices, profiles: &Profiles, environment: &Environment) -> Self {
+        let chosen = match &choices.agent_cmd {
+            Some(command) => Chosen::Command(command.clone()),
+            None => Chosen::Named(choices.agent.as_deref().unwrap_or(DEFAULT_AGENT).into()),
+        };
+        Self {
+            profiles: profiles.clone(),
+            chosen,
+            model: choices.model.clone(),
+            timeout: choices.timeout.map_or(DEFAULT_TIMEOUT, Seconds::duration),
+            cache: (!is_on(choices.no_save)).then(|| environment.cache_folder()),
+            environment: environment.clone(),
+        }
+    }
+
+    /// A wrong name is an error only here, since `tool` and `mcp` need no agent.
+    pub fn chosen(&self) -> Result<Profile, Stop> {
+        let profile = match &self.chosen {
+            Chosen::Named(name) => self.profiles.get(name),
+            Chosen::Command(command) => Profile::from_command(command),
+        };
+        profile.map_err(Stop::usage)
+    }
+
+    /// The chosen agent's name, unless it was given as a command.
+    pub(super) fn chosen_name(&self) -> Option<&str> {
+        match &self.chosen {
+            Chosen::Named(name) => Some(name),
+            Chosen::Command(_) => None,
+        }
+    }
+
+    /// How to start this agent. Its notices go nowhere until the caller says where.
+    pub fn options(&self, profile: &Profile) -> agent::Options {
+        let is_kimi = profile.name == "kimi" && self.chosen_name().is_some();
+        agent::Options {
+            model: self.model.clone(),
+            timeout: self.timeout,
+            program: self.environment.variable("KIMI_PATH").filter(|_| is_kimi).map(Into::into),
+            home: self.environment.home(),
+            cache: self.cache.clone(),
+            env: self.environment.variables.clone(),
+            notice: Arc::new(drop),
+        }
+    }
+
+    /// For a missing agent, adds the others that are here. We never switch to one unasked.
+    pub fn with_fix(&self, error: &agent::Error) -> Stop {
+        let agent::Error::Missing { name, .. } = error else { return Stop::failed(error) };
+        let is_installed =
+            |profile: &Profile| agent::locate(profile, &self.options(profile)).is_ok();
+        let profiles = self.profiles.all().unwrap_or_default();
+        let installed: Vec<_> =
+            profiles.into_iter().filter(is_installed).map(|profile| profile.name).collect();
+        let elsewhere = if name == "kimi" {
+            "\nIf it is installed elsewhere, set KIMI_PATH to it."
+        } else {
+            ""
+        };
+        let others = match installed.first() {
+            Some(first) => format!(
+                "These agents were found: {}. Use one as in --agent {first}.",
+                installed.join(", ")
+            ),
+            None => {
+                "`kimi-tmux agents` lists other agents, and `kimi-tmux demo` needs none.".into()
+            }
+        };
+        Stop::failed(format!("{error}{elsewhere}\n{others}"))
+    }
+}

@@ -1,0 +1,150 @@
+//! The variables and folders that we were started with.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+use etcetera::base_strategy::Xdg;
+
+use super::options::Choices;
+use crate::event::Stop;
+use crate::executor::Caller;
+use crate::report::saved::Store;
+
+const NAME: &str = env!("CARGO_PKG_NAME");
+
+#[derive(Clone)]
+pub struct Environment {
+    /// Without those that are empty, or not text.
+    pub(super) variables: BTreeMap<String, String>,
+    folders: Xdg,
+}
+
+/// What `$TMUX` holds: `socket,server's pid,session's number`.
+struct TmuxVariable<'a> {
+    socket: &'a str,
+    server_pid: Option<u32>,
+    session_number: &'a str,
+}
+
+impl Environment {
+    pub fn read() -> Result<Self, Stop> {
+        let variables = env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+            .filter(|(_, value)| !value.is_empty())
+            .collect();
+        // A relative home would let the working folder supply the config file.
+        let folders = Xdg::new().ok().filter(|folders| folders.home_dir().is_absolute());
+        let folders = folders
+            .ok_or_else(|| Stop::usage("there is no home folder. Set HOME to an absolute path"))?;
+        Ok(Self { variables, folders })
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
+    /// The options that have a variable.
+    pub(super) fn choices(&self) -> Choices {
+        Choices {
+            agent: self.variable("KIMI_TMUX_AGENT").map(Into::into),
+            socket: self.variable("TMUX_BRIDGE_SOCKET").map(Into::into),
+            ..Choices::default()
+        }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.folders.home_dir().into()
+    }
+
+    pub fn working_folder(&self) -> PathBuf {
+        env::current_dir().unwrap_or_default()
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.folders.config_dir().join(NAME).join("config.toml")
+    }
+
+    pub(super) fn cache_folder(&self) -> PathBuf {
+        self.folders.cache_dir().join(NAME)
+    }
+
+    /// The lines that were typed under `-i`.
+    pub fn history_file(&self) -> PathBuf {
+        self.state_folder().join("history")
+    }
+
+    pub fn runs(&self) -> Store {
+        Store(self.state_folder().join("runs"))
+    }
+
+    fn state_folder(&self) -> PathBuf {
+        self.folders.state_dir().unwrap_or_else(|| self.folders.data_dir()).join(NAME)
+    }
+
+    /// For files that end with the user's login, if the system has such a folder.
+    pub fn runtime_folder(&self) -> Option<PathBuf> {
+        self.variable("XDG_RUNTIME_DIR").map(Into::into)
+    }
+
+    pub fn temporary_folder(&self) -> PathBuf {
+        env::temp_dir()
+    }
+
+    /// The folders of `PATH`.
+    #[cfg(feature = "mcp")]
+    pub fn program_folders(&self) -> impl Iterator<Item = PathBuf> {
+        env::split_paths(self.variable("PATH").unwrap_or_default())
+    }
+
+    pub fn is_in_tmux(&self) -> bool {
+        self.variable("TMUX").is_some()
+    }
+
+    pub fn caller(&self) -> Caller {
+        let tmux = self.tmux_variable();
+        Caller {
+            session_id: tmux.as_ref().map(|tmux| format!("${}", tmux.session_number)),
+            server_pid: tmux.and_then(|tmux| tmux.server_pid),
+            pane: self.variable("TMUX_PANE").map(Into::into),
+        }
+    }
+
+    /// The socket of the tmux that we run in.
+    pub(super) fn surrounding_socket(&self) -> Option<PathBuf> {
+        self.tmux_variable().map(|tmux| tmux.socket.into())
+    }
+
+    /// Where `tmux -L name` has its socket.
+    pub(super) fn socket_called(&self, name: &str) -> PathBuf {
+        let folder = PathBuf::from(self.variable("TMUX_TMPDIR").unwrap_or("/tmp"));
+        folder.join(format!("tmux-{}", rustix::process::getuid().as_raw())).join(name)
+    }
+
+    fn tmux_variable(&self) -> Option<TmuxVariable<'_>> {
+        // From the right, since the socket's path may hold a comma.
+        let parts: Vec<_> = self.variable("TMUX")?.rsplitn(3, ',').collect();
+        Some(TmuxVariable {
+            session_number: parts.first()?,
+            server_pid: parts.get(1).and_then(|pid| pid.parse().ok()),
+            socket: parts.last()?,
+        })
+    }
+}
+
+/// The variables that our parent has and we lack, of those that say which tmux is meant and where
+/// the user's limits are. Some agents start their MCP servers with a bare environment.
+#[cfg(feature = "mcp")]
+pub fn lost_variables() -> Vec<(&'static str, String)> {
+    use crate::system::parent_variable;
+    // Whoever gave us another home meant to keep us apart.
+    if parent_variable("HOME") != env::var("HOME").ok() {
+        return Vec::new();
+    }
+    ["TMUX", "TMUX_TMPDIR", "TMUX_BRIDGE_SOCKET", "XDG_CONFIG_HOME"]
+        .into_iter()
+        .filter(|name| env::var_os(name).is_none())
+        .filter_map(|name| Some((name, parent_variable(name)?)))
+        .collect()
+}

@@ -1,0 +1,136 @@
+//! Every option, declared once.
+//!
+//! One entry makes the flag, the key of the config file, the precedence between their sources, and
+//! what a continued run keeps.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::{Arg, Args};
+use serde::{Deserialize, Serialize};
+
+use super::seconds::Seconds;
+use crate::tools::Toolset;
+
+/// The heading in the help for the options that only a task takes.
+pub const AGENT: &str = "Agent";
+const TMUX: &str = "Which tmux";
+const LIMITS: &str = "Limits";
+/// As a `value_name`, this makes a flag that needs no value. The help shows `--flag[=<false>]`.
+const SWITCH: &str = "false";
+
+/// What becomes of an option when its run is continued.
+enum OnContinue {
+    /// For what says who gets the run's text or where it acts, and for every limit.
+    Kept,
+    /// For what lifts a limit, and for what only tunes one process.
+    Forgotten,
+}
+
+/// Takes entries of the form `name: Type => Kept,` or `name: Type => Forgotten,`.
+/// One that says neither doesn't compile, so no limit can be lost by oversight.
+macro_rules! options {
+    ($($(#[$attribute:meta])* $name:ident: $kind:ty => $on_continue:ident,)*) => {
+        // What one source chooses: the flags, a saved run, the environment or the config file.
+        // As a doc comment, clap would show this in the help.
+        #[derive(Debug, Clone, Default, Args, Serialize, Deserialize)]
+        #[command(mut_args = as_switch)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct Choices {
+            $($(#[$attribute])* pub(super) $name: Option<$kind>,)*
+        }
+
+        impl Choices {
+            /// Each of these choices, or else that of `lower`.
+            pub(super) fn or(self, lower: Self) -> Self {
+                Self { $($name: self.$name.or(lower.$name),)* }
+            }
+
+            /// Only those that a continued run keeps.
+            pub(super) fn kept(self) -> Self {
+                Self { $($name: self.$name.filter(|_| matches!(OnContinue::$on_continue, OnContinue::Kept)),)* }
+            }
+        }
+    };
+}
+
+options! {
+    /// A known agent [default: kimi] [env: KIMI_TMUX_AGENT]
+    #[arg(short, long, value_name = "NAME", help_heading = AGENT, conflicts_with = "agent_cmd")]
+    agent: String => Kept,
+    /// Any command: the prompt goes on stdin, or in {prompt} or {prompt_file}
+    #[arg(long, value_name = "CMD", help_heading = AGENT)]
+    agent_cmd: String => Kept,
+    /// The agent's model
+    #[arg(short, long, value_name = "NAME", help_heading = AGENT)]
+    model: String => Kept,
+    /// Replies whose tool calls are run [default: 5]
+    #[arg(short, long, value_name = "N", help_heading = AGENT, value_parser = rounds)]
+    rounds: NonZeroU32 => Forgotten,
+    /// For one reply of the agent [default: 600]
+    #[arg(long, value_name = "SECS", help_heading = AGENT)]
+    timeout: Seconds => Forgotten,
+    /// Keep no record of the run
+    #[arg(long, value_name = SWITCH, help_heading = AGENT)]
+    no_save: bool => Forgotten,
+
+    /// The server's socket [env: TMUX_BRIDGE_SOCKET]
+    #[arg(short = 'S', long, value_name = "PATH", help_heading = TMUX, conflicts_with = "socket_name")]
+    socket: PathBuf => Kept,
+    /// The server's socket, by name
+    #[arg(short = 'L', long, value_name = "NAME", help_heading = TMUX)]
+    socket_name: String => Kept,
+    /// The tmux to run
+    #[arg(long, value_name = "BIN", help_heading = TMUX)]
+    tmux: PathBuf => Forgotten,
+    /// Where commands with no target run [default: agent]
+    #[arg(long, value_name = "NAME", help_heading = TMUX)]
+    session: String => Kept,
+
+    /// Only look: the inspect tools alone
+    #[arg(long, value_name = SWITCH, help_heading = LIMITS)]
+    read_only: bool => Kept,
+    /// See and write only this pane, and open none; repeatable
+    #[arg(long, value_name = "TARGET", help_heading = LIMITS)]
+    pane: Vec<String> => Kept,
+    /// Ask before each call that changes anything
+    #[arg(long, value_name = SWITCH, help_heading = LIMITS)]
+    confirm: bool => Kept,
+    /// Let the model approve another agent's permission dialog
+    #[arg(long, value_name = SWITCH, help_heading = LIMITS)]
+    approve: bool => Forgotten,
+    /// Of inspect, execute, manage, teardown [default: inspect,execute]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = LIMITS, hide_possible_values = true)]
+    toolsets: Vec<Toolset> => Kept,
+    /// Tools to add
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = LIMITS)]
+    tools: Vec<String> => Kept,
+    /// Tools to remove
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = LIMITS)]
+    exclude_tools: Vec<String> => Kept,
+    /// Send secrets on screen to the model as they are
+    #[arg(long, value_name = SWITCH, help_heading = LIMITS)]
+    no_redact: bool => Forgotten,
+    /// More secrets to mask, as regular expressions. Only the config file has this.
+    #[arg(skip)]
+    redact_patterns: Vec<String> => Forgotten,
+}
+
+pub(super) fn is_on(switch: Option<bool>) -> bool {
+    switch.unwrap_or(false)
+}
+
+/// A switch that the config file or a saved run has on can be turned off, as in `--read-only=false`.
+fn as_switch(arg: Arg) -> Arg {
+    if arg.get_value_names().is_none_or(|names| names != [SWITCH]) {
+        return arg;
+    }
+    arg.num_args(0..=1)
+        .require_equals(true)
+        .default_missing_value("true")
+        .hide_possible_values(true)
+}
+
+fn rounds(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "give a whole number from 1")
+}

@@ -1,0 +1,135 @@
+//! The options, checked and with their defaults.
+
+use serde_json::Value;
+
+use super::agents::Agents;
+use super::environment::Environment;
+use super::options::{Choices, is_on};
+use crate::event::Stop;
+use crate::executor::{self, Policy};
+use crate::profile::Profiles;
+use crate::redact::Redactor;
+use crate::tmux::Tmux;
+use crate::tools::{Grant, Toolbox, Toolset};
+
+const DEFAULT_ROUNDS: u32 = 5;
+const DEFAULT_SESSION: &str = "agent";
+const DEFAULT_TOOLSETS: [Toolset; 2] = [Toolset::Inspect, Toolset::Execute];
+
+pub struct Settings {
+    pub environment: Environment,
+    pub agents: Agents,
+    pub rounds: u32,
+    /// Whether a record of the run is kept.
+    pub saves: bool,
+    pub tmux: Tmux,
+    pub toolbox: Toolbox,
+    pub policy: Policy,
+    /// The targets of the only panes that may be seen.
+    pub only_panes: Option<Vec<String>>,
+    pub redactor: Option<Redactor>,
+    /// What all of the above were made from, for a saved run.
+    choices: Choices,
+}
+
+impl Settings {
+    pub(super) fn check(
+        choices: Choices,
+        profiles: &Profiles,
+        environment: &Environment,
+    ) -> Result<Self, Stop> {
+        let toolbox = toolbox(&choices)?;
+        Ok(Self {
+            environment: environment.clone(),
+            agents: Agents::new(&choices, profiles, environment),
+            // The closing turn needs a number past the last round's.
+            rounds: choices.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.get().min(u32::MAX - 1)),
+            saves: !is_on(choices.no_save),
+            tmux: tmux(&choices, environment),
+            policy: Policy {
+                read_only: is_on(choices.read_only),
+                confirm: is_on(choices.confirm),
+                approve: is_on(choices.approve),
+                teardown: toolbox.grants(Toolset::Teardown),
+                session: session(&choices)?,
+            },
+            toolbox,
+            only_panes: only_panes(&choices)?,
+            redactor: redactor(&choices, environment)?,
+            choices,
+        })
+    }
+
+    /// What a saved run keeps, under the keys of the config file.
+    ///
+    /// `pane_keys` are the panes that `only_panes` meant, since a label can move to another pane.
+    pub fn kept(&self, pane_keys: Option<Vec<String>>) -> Value {
+        let mut socket = self.tmux.socket.clone();
+        if socket.is_none() && pane_keys.is_some() {
+            socket = self.environment.surrounding_socket();
+        }
+        // Defaults are written out, so that a later change of the config file can't widen the run.
+        let settled = Choices {
+            agent: self.agents.chosen_name().map(Into::into),
+            socket: socket.and_then(|path| std::path::absolute(path).ok()),
+            socket_name: None,
+            toolsets: Some(toolsets(&self.choices)),
+            pane: pane_keys,
+            ..self.choices.clone()
+        };
+        let Ok(Value::Object(fields)) = serde_json::to_value(settled.kept()) else {
+            return Value::Null;
+        };
+        // A limit that was turned off for one run must not turn the config file's off later.
+        fields.into_iter().filter(|(_, value)| !value.is_null() && *value != false).collect()
+    }
+}
+
+pub(super) fn toolbox(choices: &Choices) -> Result<Toolbox, Stop> {
+    let grant = Grant {
+        toolsets: toolsets(choices),
+        tools: choices.tools.clone().unwrap_or_default(),
+        exclude_tools: choices.exclude_tools.clone().unwrap_or_default(),
+        read_only: is_on(choices.read_only),
+    };
+    Toolbox::new(&grant).map_err(Stop::usage)
+}
+
+fn toolsets(choices: &Choices) -> Vec<Toolset> {
+    choices.toolsets.clone().unwrap_or(DEFAULT_TOOLSETS.into())
+}
+
+fn tmux(choices: &Choices, environment: &Environment) -> Tmux {
+    let by_name = choices.socket_name.as_ref().map(|name| environment.socket_called(name));
+    Tmux {
+        binary: choices.tmux.clone().unwrap_or("tmux".into()),
+        socket: choices.socket.clone().or(by_name),
+    }
+}
+
+fn session(choices: &Choices) -> Result<String, Stop> {
+    let session = choices.session.as_deref().unwrap_or(DEFAULT_SESSION);
+    if executor::valid_name(session).is_err() || session.contains([':', '.']) {
+        return Err(Stop::usage(format!(
+            "--session {session:?} is no name for a session. Use a few words with no : or ."
+        )));
+    }
+    Ok(session.into())
+}
+
+fn only_panes(choices: &Choices) -> Result<Option<Vec<String>>, Stop> {
+    if choices.pane.as_ref().is_some_and(Vec::is_empty) {
+        return Err(Stop::usage(
+            "`pane` is an empty list, which would allow nothing. Name a pane, or take it out",
+        ));
+    }
+    Ok(choices.pane.clone())
+}
+
+fn redactor(choices: &Choices, environment: &Environment) -> Result<Option<Redactor>, Stop> {
+    let redactor =
+        Redactor::new(choices.redact_patterns.as_deref().unwrap_or_default()).map_err(|error| {
+            Stop::usage(format!("{}: {error}", environment.config_file().display()))
+        })?;
+    Ok((!is_on(choices.no_redact)).then_some(redactor))
+}

@@ -1,0 +1,128 @@
+//! Where choices come from, and which source wins.
+
+use super::agents::{Agents, DEFAULT_AGENT};
+use super::environment::Environment;
+use super::options::Choices;
+use super::settings::{self, Settings};
+use crate::event::{Event, Stop};
+use crate::profile::{self, Profiles};
+use crate::report::saved::Writer;
+use crate::tools::Toolbox;
+
+/// All that was chosen, not yet checked.
+pub struct Sources {
+    pub environment: Environment,
+    profiles: Profiles,
+    flags: Choices,
+    earlier_run: Choices,
+    file: Choices,
+}
+
+/// Which saved run to go on with.
+pub enum Resume {
+    LastInThisFolder,
+    Id(String),
+}
+
+/// A saved run that is open, and locked, to go on with.
+pub struct Earlier {
+    pub events: Vec<Event>,
+    pub writer: Writer,
+}
+
+impl Sources {
+    pub fn read(flags: Choices) -> Result<Self, Stop> {
+        let sources = Self::without_file(flags)?;
+        let environment = &sources.environment;
+        let (file, profiles) =
+            profile::read_config(&environment.config_file(), &environment.home())
+                .map_err(Stop::usage)?;
+        Ok(Self { file, profiles, ..sources })
+    }
+
+    pub fn without_file(flags: Choices) -> Result<Self, Stop> {
+        Ok(Self {
+            environment: Environment::read()?,
+            profiles: Profiles::default(),
+            flags,
+            earlier_run: Choices::default(),
+            file: Choices::default(),
+        })
+    }
+
+    /// Adds flags that stand later on the command line, and so win.
+    pub fn with_later_flags(self, later: Choices) -> Self {
+        Self { flags: over(later, self.flags), ..self }
+    }
+
+    /// Opens a saved run, and takes on the choices that it kept.
+    pub fn resume(&mut self, which: Resume) -> Result<Earlier, Stop> {
+        let runs = self.environment.runs();
+        let here = self.environment.working_folder();
+        let id = match which {
+            Resume::Id(id) => id,
+            Resume::LastInThisFolder => runs.last_in(&here).map_err(Stop::usage)?,
+        };
+        let (run, writer) = runs.reopen(&id).map_err(Stop::usage)?;
+        self.earlier_run = serde_json::from_value(run.start.choices).map_err(|error| {
+            Stop::failed(format!("the run's limits could not be read: {error}"))
+        })?;
+        // In another folder, the words of that command could name other files.
+        if let Some(command) = &self.earlier_run.agent_cmd
+            && !names_an_agent(&self.flags)
+            && run.start.folder != here.to_string_lossy()
+        {
+            let there = &run.start.folder;
+            return Err(Stop::usage(format!(
+                "run {id} used --agent-cmd {command:?} in {there}. Go there, or name the agent again"
+            )));
+        }
+        Ok(Earlier { events: run.events, writer })
+    }
+
+    pub fn settings(&self) -> Result<Settings, Stop> {
+        Settings::check(self.choices(), &self.profiles, &self.environment)
+    }
+
+    /// For what lists agents, and so works whatever else is wrong with the settings.
+    pub fn agents(&self) -> Agents {
+        Agents::new(&self.choices(), &self.profiles, &self.environment)
+    }
+
+    /// For what lists tools, and so works whatever else is wrong with the settings.
+    pub fn toolbox(&self) -> Result<Toolbox, Stop> {
+        settings::toolbox(&self.choices())
+    }
+
+    /// Each choice from the highest source that makes it.
+    fn choices(&self) -> Choices {
+        let lowest_first =
+            [self.environment.choices(), self.earlier_run.clone(), self.flags.clone()];
+        lowest_first.into_iter().fold(self.file.clone(), |lower, higher| over(higher, lower))
+    }
+}
+
+/// Lays one source over another. Two options that say the same thing are replaced together.
+fn over(higher: Choices, mut lower: Choices) -> Choices {
+    if higher.socket.is_some() || higher.socket_name.is_some() {
+        lower.socket = None;
+        lower.socket_name = None;
+    }
+    if names_an_agent(&higher) {
+        let lower_agent = match &lower.agent {
+            None if lower.agent_cmd.is_none() => Some(DEFAULT_AGENT),
+            named => named.as_deref(),
+        };
+        // A model belongs to the agent that it was chosen for.
+        if higher.agent.as_deref() != lower_agent {
+            lower.model = None;
+        }
+        lower.agent = None;
+        lower.agent_cmd = None;
+    }
+    higher.or(lower)
+}
+
+fn names_an_agent(choices: &Choices) -> bool {
+    choices.agent.is_some() || choices.agent_cmd.is_some()
+}

@@ -1,0 +1,61 @@
+//! Printing a task: progress on stderr, and the answer or the events on stdout.
+
+use std::io::{self, IsTerminal};
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::json::json_line;
+use super::output::write;
+use super::progress::Progress;
+use crate::event::{Event, Stop};
+use crate::sync::lock;
+use crate::terminal::Terminal;
+
+/// What stdout carries.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stdout {
+    Answer,
+    Events,
+}
+
+pub struct Printer {
+    pub terminal: Arc<Terminal>,
+    pub progress: Mutex<Progress>,
+    pub stdout: Stdout,
+    /// Ends the task, for when stdout can't be written.
+    pub abort: UnboundedSender<Stop>,
+}
+
+impl Printer {
+    pub fn print(&self, event: &Event) {
+        self.show_progress(event);
+        let written = match (self.stdout, event) {
+            (Stdout::Events, _) => write(&json_line(event)),
+            (Stdout::Answer, Event::Stop(Stop { answer: Some(answer), .. })) => {
+                write(&format!("{answer}\n"))
+            }
+            (Stdout::Answer, _) => Ok(()),
+        };
+        if let Err(stop) = written {
+            // After the last event, no other comes that could tell the user of this.
+            if matches!(event, Event::Stop(last) if last.error != stop.error) {
+                self.show_progress(&Event::Stop(stop.clone()));
+            }
+            let _ = self.abort.send(stop);
+        }
+    }
+
+    fn show_progress(&self, event: &Event) {
+        let mut progress = lock(&self.progress);
+        let line = progress.line(event);
+        if !matches!(event, Event::Notice { .. }) {
+            // Events that go to the same screen would be drawn over.
+            let may_spin = self.stdout == Stdout::Answer || !io::stdout().is_terminal();
+            self.terminal.spin(progress.waiting_for(event).filter(|_| may_spin));
+        }
+        if let Some(line) = line {
+            self.terminal.line(&line);
+        }
+    }
+}

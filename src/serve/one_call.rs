@@ -1,0 +1,55 @@
+//! A call in a process of its own. What it reads must count for the caller's next one.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use crate::call::Written;
+use crate::config::{Environment, Settings};
+use crate::event::Stop;
+use crate::executor::Executor;
+use crate::session;
+use crate::tools::Ready;
+
+pub struct OneCall {
+    pub ready: Ready,
+    pub executor: Executor,
+}
+
+impl OneCall {
+    pub async fn prepare(settings: &Settings, written: Written) -> Result<Self, Stop> {
+        let ready = settings.toolbox.prepare(written).map_err(Stop::failed)?;
+        let mut executor = session::executor_for_caller(settings).await?;
+        let folder = marks_folder(&settings.environment).map_err(|error| {
+            Stop::failed(format!(
+                "read marks can't be kept: {error}. Check XDG_RUNTIME_DIR and TMPDIR"
+            ))
+        })?;
+        executor.remember_in(&folder).await.map_err(Stop::failed)?;
+        executor.next_turn();
+        Ok(Self { ready, executor })
+    }
+}
+
+fn marks_folder(environment: &Environment) -> io::Result<PathBuf> {
+    match environment.runtime_folder().map(|base| private_folder_in(&base)) {
+        Some(Ok(folder)) => Ok(folder),
+        _ => private_folder_in(&environment.temporary_folder()),
+    }
+}
+
+fn private_folder_in(base: &Path) -> io::Result<PathBuf> {
+    let user = rustix::process::getuid().as_raw();
+    let folder = base.join(format!("kimi-tmux-{user}"));
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    // In a shared /tmp, someone else may have made it first.
+    let found = fs::symlink_metadata(&folder)?;
+    if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
+        return Err(io::Error::other(format!(
+            "{} is not a private folder of yours",
+            folder.display()
+        )));
+    }
+    Ok(folder)
+}

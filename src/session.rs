@@ -1,0 +1,97 @@
+//! Settings become an executor and a driver. This is the only wiring.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use crate::agent::{self, Agent};
+use crate::config::{Earlier, Settings};
+use crate::driver::{Driver, Log};
+use crate::event::{Event, Sink, Stop};
+use crate::executor::{self, Executor, Listening, Memory, Setup, User};
+use crate::report::saved::{Start, Writer};
+use crate::report::{self, Recording};
+use crate::screen::Receivers;
+use crate::terminal::Person;
+
+/// One conversation, and all that it needs.
+pub struct Session {
+    pub driver: Driver,
+    /// The id of the saved run.
+    pub id: Option<String>,
+}
+
+impl Session {
+    /// Nothing is saved until tmux and the agent have been found.
+    pub async fn start(
+        settings: &Settings,
+        earlier: Option<Earlier>,
+        person: Person,
+    ) -> Result<Self, Stop> {
+        let shown = person.sink.clone();
+        let profile = settings.agents.chosen()?;
+        let executor = executor(settings, Arc::new(person)).await?;
+        let options =
+            agent::Options { notice: notices_to(&shown), ..settings.agents.options(&profile) };
+        let agent =
+            Agent::new(profile, options).await.map_err(|error| settings.agents.with_fix(&error))?;
+
+        let (events, writer) = earlier.map(|earlier| (earlier.events, earlier.writer)).unzip();
+        let recording = record(settings, &executor, writer, shown);
+        let id = recording.id();
+        let log =
+            Log::after(&events.unwrap_or_default(), Arc::new(move |event| recording.emit(event)));
+        let toolbox = settings.toolbox.clone();
+        Ok(Self { driver: Driver { agent, executor, toolbox, log, rounds: settings.rounds }, id })
+    }
+}
+
+/// An executor for the calls of an agent that has started us.
+pub async fn executor_for_caller(settings: &Settings) -> Result<Executor, Stop> {
+    // Under an agent, the terminal is that agent's, and no place for our questions.
+    let has_terminal = io::stderr().is_terminal() && io::stdout().is_terminal();
+    let person = Person {
+        terminal: has_terminal.then(Arc::default),
+        listening: Listening::Caller,
+        sink: Arc::new(report::show),
+    };
+    executor(settings, Arc::new(person)).await
+}
+
+async fn executor(settings: &Settings, user: Arc<dyn User>) -> Result<Executor, Stop> {
+    settings.tmux.check().map_err(Stop::failed)?;
+    let profiles = settings.agents.profiles.clone();
+    let mut executor = Executor::new(Setup {
+        tmux: settings.tmux.clone(),
+        policy: settings.policy.clone(),
+        caller: settings.environment.caller(),
+        home: settings.environment.home(),
+        user,
+        receivers: Box::new(move || Receivers::new(profiles.screens())),
+        redactor: settings.redactor.clone(),
+        memory: Memory::default(),
+    });
+    match executor.restrict(settings.only_panes.as_deref().unwrap_or_default()).await {
+        Ok(()) => Ok(executor),
+        Err(executor::Error::Failed(why)) => Err(Stop::usage(format!("--pane: {why}"))),
+        Err(error) => Err(Stop::failed(error)),
+    }
+}
+
+fn record(
+    settings: &Settings,
+    executor: &Executor,
+    earlier: Option<Writer>,
+    shown: Sink,
+) -> Recording {
+    let recording = Recording::new(settings.environment.runs(), shown);
+    if settings.saves {
+        let kept = settings.kept(executor.allowed());
+        recording.begin(earlier, &Start::now(&settings.environment.working_folder(), kept));
+    }
+    recording
+}
+
+fn notices_to(sink: &Sink) -> Arc<dyn Fn(String) + Send + Sync> {
+    let sink = sink.clone();
+    Arc::new(move |text| sink(&Event::Notice { text }))
+}
