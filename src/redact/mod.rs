@@ -1,6 +1,7 @@
 //! Masks secrets in pane text.
 
 mod found;
+mod masking;
 mod named;
 mod private_key;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use std::ops::Range;
 use regex::{Regex, RegexBuilder};
 
 use found::Found;
+pub use masking::Masking;
 
 const MASK: &str = "[masked]";
 /// A mask can bring out a further match, as by making a word boundary.

@@ -1,0 +1,211 @@
+//! Whether a pane can take a message, and whether it has: ready, pasted, submitted.
+
+use std::time::Duration;
+
+use super::header::RECEIPT;
+use super::listing::Cursor;
+use super::look::{Look, Program};
+use super::moment::Moment;
+use super::refusal::{Doubt, Refusal};
+use super::shell::ends_like_prompt;
+use super::strokes::ENTER_PAUSE;
+use crate::screen::{Activity, Input};
+
+/// How long an agent may take to draw its input box, as it starts or as it changes its view.
+const DRAW_TIMEOUT: Duration = Duration::from_secs(20);
+/// An agent looks idle for a moment as its turn starts and ends, and may drop a paste then.
+const IDLE_STANDS: Duration = Duration::from_millis(400);
+/// How long a paste may take to show while the screen holds still.
+const PASTE_SILENCE: Duration = Duration::from_secs(10);
+/// How long a paste may take to show in all.
+const PASTE_TIMEOUT: Duration = Duration::from_secs(50);
+/// How long each Enter is given to take effect. There are no more Enters than these.
+pub const ENTER_PATIENCE: [Duration; 3] =
+    [Duration::from_secs(2), Duration::from_secs(2), Duration::from_secs(5)];
+/// These would take a message for commands, or put it in a file.
+#[rustfmt::skip]
+const NO_RECEIVERS: [&str; 20] = [
+    "less", "more", "most", "man", "pager", "vi", "vim", "nvim", "view", "nano", "emacs", "hx", "micro",
+    "top", "htop", "btop", "tig", "lazygit", "tmux", "screen",
+];
+
+/// Refuses a pane where a message would run, or be taken for an answer.
+pub(super) fn check_receiver(look: &Look) -> Result<(), Refusal> {
+    let is_other = matches!(look.program, Program::Other);
+    let is_unknown = is_other && look.activity == Activity::Unknown;
+    if look.question().is_some() {
+        return Err(Refusal::ReceiverAsks);
+    }
+    // Over ssh or in a container, a shell shows only by its prompt.
+    if look.shell().is_some() || (is_unknown && ends_like_prompt(&look.cursor_row().left)) {
+        return Err(Refusal::ReceiverIsShell);
+    }
+    if is_other
+        && let Some(program) = look.front.programs().find(|program| NO_RECEIVERS.contains(program))
+    {
+        return Err(Refusal::ReceiverTakesKeys { program: program.into() });
+    }
+    // What a program leaves unread goes to the shell that started it.
+    let has_shell_behind = look.front.group != look.pane.pid;
+    if is_unknown && look.tty.input != Input::Raw && has_shell_behind {
+        return Err(Refusal::ReceiverShowsNoPrompt);
+    }
+    Ok(())
+}
+
+/// Before the paste: waits for a receiver that is working, or starting.
+pub struct Readying {
+    timeout: Duration,
+    last_at_work: Moment,
+    idle: Option<Idle>,
+}
+
+/// Since when an agent has been idle with its cursor in one place.
+struct Idle {
+    since: Moment,
+    cursor: Cursor,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Readiness {
+    Ready,
+    Refused(Refusal),
+}
+
+impl Readying {
+    pub fn new(timeout: Duration) -> Self {
+        Self { timeout, last_at_work: Moment::default(), idle: None }
+    }
+
+    pub fn ending(&mut self, look: &Look, moment: Moment) -> Option<Readiness> {
+        let is_late = moment.elapsed >= self.timeout;
+        if let Some(idle) = &self.idle {
+            if look.activity == Activity::Idle && look.pane.cursor == idle.cursor {
+                return (moment.since(idle.since) >= IDLE_STANDS).then_some(Readiness::Ready);
+            }
+            // This look may have fallen in a redraw, so it is the next one that is judged.
+            self.idle = None;
+            return is_late.then_some(Readiness::Refused(Refusal::DidNotStayIdle));
+        }
+        if let Err(refusal) = check_receiver(look) {
+            return Some(Readiness::Refused(refusal));
+        }
+        if let Some(draft) = look.unsent() {
+            return Some(Readiness::Refused(Refusal::ReceiverHoldsDraft { draft }));
+        }
+        match (&look.activity, &look.program) {
+            (_, Program::Peer) => Some(Readiness::Ready),
+            (Activity::Working, _) => {
+                self.last_at_work = moment;
+                is_late.then_some(Readiness::Refused(Refusal::StillWorking { after: self.timeout }))
+            }
+            (Activity::Unknown, Program::Agent(_)) => {
+                let gives_up = is_late || moment.since(self.last_at_work) >= DRAW_TIMEOUT;
+                gives_up.then_some(Readiness::Refused(Refusal::NoInputBox))
+            }
+            (_, Program::Agent(_)) => {
+                self.idle = Some(Idle { since: moment, cursor: look.pane.cursor });
+                None
+            }
+            _ => Some(Readiness::Ready),
+        }
+    }
+}
+
+/// After the paste: waits until the input box has stopped filling.
+pub struct Pasting {
+    has_box: bool,
+    held: Option<String>,
+    held_since: Moment,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Pasted {
+    InBox,
+    NotSeen,
+}
+
+impl Pasting {
+    pub fn new(before: &Look) -> Self {
+        let has_box = before.activity == Activity::Idle && !before.is_peer();
+        Self { has_box, held: None, held_since: Moment::default() }
+    }
+
+    pub fn ending(&mut self, look: &Look, moment: Moment) -> Option<Pasted> {
+        let held = look.unsent();
+        if held != self.held {
+            self.held = held;
+            self.held_since = moment;
+        }
+        let is_awaited = self.has_box && self.held.is_none();
+        let has_settled = !is_awaited && moment.since(self.held_since) >= ENTER_PAUSE;
+        let gives_up = moment.quiet >= PASTE_SILENCE || moment.elapsed >= PASTE_TIMEOUT;
+        let pasted = if self.held.is_some() { Pasted::InBox } else { Pasted::NotSeen };
+        (has_settled || gives_up || look.question().is_some()).then_some(pasted)
+    }
+}
+
+/// Why Enter must not be pressed now, if it must not.
+pub fn doubt_before_enter(look: &Look, pasted: Pasted) -> Option<Doubt> {
+    if look.question().is_some() {
+        return Some(Doubt::QuestionCameUp);
+    }
+    (look.agent().is_some() && pasted == Pasted::NotSeen).then_some(Doubt::NeverInBox)
+}
+
+/// After an Enter: waits for the text to leave the input box.
+pub struct Submitting<'a> {
+    /// The pane just before the Enter.
+    before: &'a Look,
+    message_id: &'a str,
+    pasted: Pasted,
+    patience: Duration,
+    /// Whether the last look showed the message as taken. One look may fall in a redraw, so it takes two.
+    seemed_taken: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Submission {
+    Taken,
+    StillInBox,
+    NoSign,
+}
+
+impl<'a> Submitting<'a> {
+    pub fn new(before: &'a Look, message_id: &'a str, pasted: Pasted, patience: Duration) -> Self {
+        Self { before, message_id, pasted, patience, seemed_taken: false }
+    }
+
+    pub fn ending(&mut self, look: &Look, moment: Moment) -> Option<Submission> {
+        if self.seems_taken(look) {
+            return std::mem::replace(&mut self.seemed_taken, true).then_some(Submission::Taken);
+        }
+        self.seemed_taken = false;
+        // An agent may show no input box while it builds the view of a new conversation.
+        let patience = if is_unreadable_agent(look) { DRAW_TIMEOUT } else { self.patience };
+        if moment.elapsed < patience {
+            return None;
+        }
+        Some(if look.unsent().is_some() { Submission::StillInBox } else { Submission::NoSign })
+    }
+
+    fn seems_taken(&self, look: &Look) -> bool {
+        let text = &look.capture.text;
+        if look.is_peer() {
+            return text
+                .lines()
+                .any(|line| line.starts_with(RECEIPT) && line.contains(self.message_id));
+        }
+        let has_moved =
+            !look.is_drawn_like(self.before) || look.pane.cursor != self.before.pane.cursor;
+        match self.pasted {
+            _ if look.unsent().is_some() => false,
+            Pasted::InBox => !is_unreadable_agent(look),
+            Pasted::NotSeen => has_moved && text.contains(self.message_id),
+        }
+    }
+}
+
+fn is_unreadable_agent(look: &Look) -> bool {
+    look.agent().is_some() && look.activity == Activity::Unknown
+}

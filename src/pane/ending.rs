@@ -1,0 +1,88 @@
+//! Why a wait ended.
+
+use std::time::Duration;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ending {
+    /// The wait was for a command that we ran.
+    Command(CommandEnding),
+    /// The wait was for the reply to our message.
+    Reply(ReplyEnding),
+    /// A line fits one of the patterns that were waited for.
+    Matched(Match),
+    /// A line fits one of the patterns that mean trouble.
+    Stopped(Match),
+    Asks,
+    /// A shell is at its prompt, or an agent is idle.
+    Done,
+    ShellPromptIsBack,
+    /// The program shows the prompt that it had before our input.
+    PromptIsBack,
+    Quiet(Duration),
+    TimedOut(Duration),
+    Gone(Gone),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Match {
+    pub pattern: String,
+    pub line: String,
+    /// Where the line is in the look's text, from 0.
+    pub index: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Gone {
+    Closed,
+    /// Its program has ended, but tmux still shows the pane.
+    Dead,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum CommandEnding {
+    Exited(u8),
+    /// The prompt is back, with no exit status.
+    Interrupted,
+    /// The shell is another user's, and may not read our script.
+    NotPermitted,
+    Asks,
+    WaitsForInput,
+    TimedOut(Duration),
+    Gone(Gone),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ReplyEnding {
+    Answered,
+    /// The receiver typed these messages into our own pane.
+    TypedToUs(Vec<String>),
+    Asks,
+    /// Its state can't be told, and it has added nothing for long.
+    Quiet,
+    TimedOut(Duration),
+    Exited,
+    Gone,
+}
+
+impl CommandEnding {
+    pub fn is_still_running(self) -> bool {
+        matches!(self, Self::Asks | Self::WaitsForInput | Self::TimedOut(_))
+    }
+
+    /// As a shell would give it. 124 is that of `timeout`, and 130 that of Ctrl-C.
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Exited(status) => status,
+            Self::Gone(_) => 1,
+            Self::Asks | Self::WaitsForInput | Self::TimedOut(_) => 124,
+            Self::Interrupted | Self::NotPermitted => 130,
+        }
+    }
+}
+
+impl ReplyEnding {
+    /// Whether no more of the reply can come.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Answered | Self::TypedToUs(_) | Self::Exited | Self::Gone)
+    }
+}

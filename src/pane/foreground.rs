@@ -1,0 +1,55 @@
+//! What the operating system tells of a pane: the processes in front, and the terminal's modes.
+
+use crate::screen::Input;
+
+/// The process group that a terminal's input goes to. It is empty where processes can't be seen.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Foreground {
+    pub group: u32,
+    /// The leader comes first.
+    pub members: Vec<Member>,
+    /// Set where tmux's name for what is in front is not the right one.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Member {
+    pub pid: u32,
+    pub command_line: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tty {
+    pub input: Input,
+    /// Whether its modes are those of a line editor, and not of a program that takes single keys.
+    pub edits_lines: bool,
+    /// Whether a program is blocked in a read of it; `None` where that is not known.
+    pub is_being_read: Option<bool>,
+    /// While it takes whole lines, it drops what a line holds past this.
+    pub line_bytes: usize,
+}
+
+impl Foreground {
+    pub fn programs(&self) -> impl Iterator<Item = &str> {
+        self.members.iter().map(|member| program_name(&member.command_line))
+    }
+
+    pub fn runs(&self, programs: &[&str]) -> bool {
+        self.programs().any(|program| programs.contains(&program))
+    }
+
+    /// Takes the member at this index for the leader, and drops those before it.
+    pub(super) fn pass_to(&mut self, index: usize) {
+        self.members.drain(..index);
+        if let Some(leader) = self.members.first() {
+            self.group = leader.pid;
+            self.name = Some(program_name(&leader.command_line).into());
+        }
+    }
+}
+
+/// With no folder, and without the `-` of a login shell.
+pub fn program_name(command_line: &[String]) -> &str {
+    let path = command_line.first().map_or("", String::as_str);
+    path.rsplit('/').next().unwrap_or(path).trim_start_matches('-')
+}

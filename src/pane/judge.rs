@@ -1,0 +1,101 @@
+//! What is in front in a pane, and what it is doing: from its processes, its terminal and its screen.
+
+use super::foreground::Foreground;
+use super::listing::Pane;
+use super::look::{CursorRow, Look, Program, Sighting, screen_of};
+use super::shell::{Shell, ends_like_prompt};
+use crate::redact::Masking;
+use crate::screen::{self, Activity, Asks, Input, Question, Receiver, Verdict};
+
+/// How another `kimi-tmux` shows that it waits for a task.
+pub const FOLLOW_UP_PROMPT: &str = "kimi-tmux> ";
+/// How another `kimi-tmux` shows that it waits for its user's yes.
+pub const CONFIRM_PROMPT: &str = "Allow? [y]es, [n]o and why, [a]lways for this pane: ";
+/// Programs that a key binding runs inside the shell's own process group.
+const PICKERS: [&str; 5] = ["fzf", "sk", "peco", "atuin", "mcfly"];
+
+/// `agent_in` names the known agent among some processes. It is asked only where one could be.
+pub fn judge(
+    mut sighting: Sighting,
+    agent_in: impl FnOnce(&Foreground) -> Option<Receiver>,
+    masking: &Masking,
+) -> Look {
+    let shell = shell_in_front(&mut sighting.front, &sighting.pane);
+    let screen = screen_of(&sighting.pane, &sighting.capture, sighting.tty);
+    let (program, verdict) = if sighting.pane.dead {
+        (Program::Dead, Activity::Unknown.because("tmux says that the pane is dead"))
+    } else if let Some(shell) = shell {
+        judge_shell(shell, &sighting)
+    } else if let Some(agent) = agent_in(&sighting.front) {
+        let verdict = screen::assess(&screen, Some(&agent));
+        (Program::Agent(agent), verdict)
+    } else if screen.input == Input::Raw && sighting.front.runs(&[env!("CARGO_PKG_NAME")]) {
+        (Program::Peer, judge_peer(&sighting))
+    } else {
+        (Program::Other, screen::assess(&screen, None))
+    };
+    Look::new(sighting, program, verdict, masking)
+}
+
+/// A shell that has lent its terminal to a picker is not in front; the picker is made the leader.
+fn shell_in_front(front: &mut Foreground, pane: &Pane) -> Option<Shell> {
+    // Where processes can't be seen, as in a sandbox, tmux's word is all there is.
+    let by_name = [pane.command.clone()];
+    let leader = front.members.first().map_or(&by_name[..], |leader| &leader.command_line);
+    let shell = Shell::interactive(leader)?;
+    let Some(picker) = front.programs().position(|program| PICKERS.contains(&program)) else {
+        return Some(shell);
+    };
+    front.pass_to(picker);
+    None
+}
+
+fn judge_shell(shell: Shell, sighting: &Sighting) -> (Program, Verdict) {
+    let Sighting { pane, capture, tty, .. } = sighting;
+    let left = CursorRow::of(capture, pane.cursor).left;
+    let takes_a_command = takes_a_command(shell, sighting, &left);
+    let shows_prompt = left.split_inclusive(' ').any(ends_like_prompt);
+    // The shell's own `read` can ask a question, but a half-typed `ls file? ` is none.
+    let on_screen = screen::assess(&screen_of(pane, capture, *tty), None);
+    if matches!(on_screen.activity, Activity::Asking(_)) && !(takes_a_command && shows_prompt) {
+        return (Program::Shell { shell, at_prompt: false }, on_screen);
+    }
+    let rule = if takes_a_command {
+        "a shell is in front, and its terminal waits for a command"
+    } else {
+        "a shell is in front, but its terminal does not wait for a command"
+    };
+    (Program::Shell { shell, at_prompt: takes_a_command }, Activity::Unknown.because(rule))
+}
+
+fn takes_a_command(shell: Shell, sighting: &Sighting, left_of_cursor: &str) -> bool {
+    let Sighting { pane, front, tty, .. } = sighting;
+    match tty.input {
+        Input::Unknown => !pane.alternate,
+        Input::Raw => !pane.alternate && tty.edits_lines,
+        // dash has no line editor, so its prompt must be told from a command's question.
+        Input::Lines | Input::Hidden => {
+            shell == Shell::Dash
+                && front.members.len() == 1
+                && !left_of_cursor.is_empty()
+                && !left_of_cursor.trim_end().ends_with(':')
+                && tty.is_being_read != Some(false)
+        }
+    }
+}
+
+fn judge_peer(sighting: &Sighting) -> Verdict {
+    let text = &sighting.capture.text;
+    let is_on_a_line = sighting.pane.cursor.column > 0;
+    let line = text.lines().next_back().filter(|_| is_on_a_line).unwrap_or_default();
+    match line.strip_prefix(FOLLOW_UP_PROMPT.trim_end()).map(str::trim) {
+        Some("") => Activity::Idle.because("a kimi-tmux shows its empty prompt"),
+        Some(draft) => Activity::Draft(draft.into()).because("text follows a kimi-tmux's prompt"),
+        None if line.starts_with(CONFIRM_PROMPT.trim_end()) => {
+            let request = text.rsplit("\n\n").next().unwrap_or(line);
+            let question = Question { kind: Asks::Permission, text: request.into() };
+            Activity::Asking(question).because("a kimi-tmux asks its user to confirm")
+        }
+        None => Activity::Working.because("a kimi-tmux shows no prompt"),
+    }
+}

@@ -1,0 +1,97 @@
+//! A pane as tmux lists it, and its text as tmux captures it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, Default)]
+pub struct Pane {
+    pub id: String,
+    pub server_pid: u32,
+    pub server_started: u64,
+    pub version: String,
+    pub socket: PathBuf,
+    pub pid: u32,
+    pub tty: PathBuf,
+    pub label: Option<String>,
+    /// Whether `@name` came from the window or the session, and so is not in `label`.
+    pub inherits_label: bool,
+    pub command: String,
+    pub folder: String,
+    pub width: usize,
+    pub height: usize,
+    pub dead: bool,
+    pub input_off: bool,
+    pub synchronized: bool,
+    /// Whether a pane of its window is zoomed.
+    pub zoomed: bool,
+    /// Whether it shows the alternate screen, as a full-screen program does.
+    pub alternate: bool,
+    pub cursor: Cursor,
+    pub cursor_visible: bool,
+    /// Rows of scrollback.
+    pub history: usize,
+    pub history_limit: usize,
+    pub window_id: String,
+    pub window_name: String,
+    pub index: usize,
+    pub active: bool,
+    pub place: Place,
+    /// Grouped sessions and linked windows show one pane in several places.
+    pub other_places: Vec<Place>,
+}
+
+/// Counted from 0, from the top left of the screen.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Cursor {
+    pub column: usize,
+    pub row: usize,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Place {
+    pub session_id: String,
+    pub session: String,
+    pub window: usize,
+    pub window_active: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Capture {
+    /// The visible rows, with their attributes.
+    pub styled: String,
+    /// Scrollback and screen, with wrapped lines joined.
+    pub text: String,
+}
+
+impl Pane {
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        std::iter::once(&self.place).chain(&self.other_places)
+    }
+
+    pub fn is_in_session(&self, name: &str) -> bool {
+        self.places().any(|place| place.session == name)
+    }
+
+    pub fn is_labelled(&self, label: &str) -> bool {
+        self.label.as_deref() == Some(label)
+    }
+
+    pub fn address(&self) -> String {
+        format!("{}:{}.{}", self.place.session, self.place.window, self.index)
+    }
+
+    /// Names the pane among those of all servers, past and present. Saved runs hold this form.
+    pub fn key(&self) -> String {
+        format!("{}-{}-{}", self.server_pid, self.server_started, self.id)
+    }
+}
+
+/// `%3 (codex)`
+impl fmt::Display for Pane {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.label {
+            Some(label) => write!(f, "{} ({label})", self.id),
+            None => write!(f, "{} ({})", self.id, self.address()),
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! What a pane is, what it is doing, and what may be done with it.
+//!
+//! All of this is pure: it starts no process and reads no clock. The executor takes the looks, asks
+//! these functions what they mean, and acts on the answer.
+
+pub mod caller;
+pub mod command;
+pub mod delivery;
+pub mod ending;
+pub mod fingerprint;
+pub mod foreground;
+pub mod header;
+pub mod judge;
+pub mod key;
+pub mod line;
+pub mod listing;
+pub mod look;
+pub mod mark;
+pub mod moment;
+pub mod refusal;
+pub mod reply;
+pub mod rules;
+pub mod scope;
+pub mod script;
+pub mod shell;
+pub mod strokes;
+pub mod target;
+pub mod trail;
+pub mod wait;

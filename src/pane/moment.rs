@@ -1,0 +1,23 @@
+//! Time, as a wait's decisions get it.
+
+use std::time::Duration;
+
+/// When a look was taken.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Moment {
+    /// Since the wait began.
+    pub elapsed: Duration,
+    /// Since the last look that showed a change. It is zero for that look, and for the first.
+    pub quiet: Duration,
+}
+
+impl Moment {
+    pub fn shows_change(self) -> bool {
+        self.quiet.is_zero()
+    }
+
+    /// How long ago an earlier moment of the same wait was.
+    pub fn since(self, earlier: Self) -> Duration {
+        self.elapsed.saturating_sub(earlier.elapsed)
+    }
+}

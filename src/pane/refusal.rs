@@ -1,0 +1,98 @@
+//! Why input was not sent to a pane, or not all of it.
+
+use std::time::Duration;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Refusal {
+    // The guard's rules.
+    OwnPane,
+    Dead,
+    InputOff,
+    NotRead,
+    NotWhatWasRead {
+        ran: String,
+    },
+    UnseenQuestion,
+    PermissionDialog,
+    HalfTypedLine,
+    /// Paging is only for the answer to a message of ours.
+    NoReplyAwaited,
+    AnotherSenderHoldsIt,
+    /// It closed, or got another program in front, while we wrote.
+    Changed,
+
+    // Text and keys.
+    NothingToSend,
+    TextTooLong {
+        bytes: usize,
+    },
+    TextBreaksPaste,
+    LineTooLong {
+        limit: usize,
+    },
+    MessageToShell,
+    KeysAfterAnswer,
+    SeveralLinesToQuestion,
+    KeyWouldReachOthers {
+        key: String,
+    },
+    /// What was sent so far has made the program move on.
+    StoppedBefore {
+        key: String,
+    },
+
+    // Commands.
+    UnfitCommand,
+    CommandIsMessage,
+    UnknownShell,
+    NotAtPrompt,
+    LastCommandWaits,
+
+    // Messages.
+    ReceiverAsks,
+    ReceiverIsShell,
+    ReceiverTakesKeys {
+        program: String,
+    },
+    ReceiverShowsNoPrompt,
+    ReceiverHoldsDraft {
+        draft: String,
+    },
+    StillWorking {
+        after: Duration,
+    },
+    NoInputBox,
+    DidNotStayIdle,
+    /// The message was pasted, but is not known to be submitted.
+    Undelivered(Doubt),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Doubt {
+    NeverInBox,
+    QuestionCameUp,
+    ProgramEnded,
+    NoSign,
+    StillInBox,
+}
+
+/// What of the pane a refusal puts before the model.
+#[derive(Debug, PartialEq)]
+pub enum Shows {
+    Nothing,
+    Question,
+    Screen,
+}
+
+impl Refusal {
+    pub fn shows(&self) -> Shows {
+        match self {
+            Self::UnseenQuestion
+            | Self::PermissionDialog
+            | Self::ReceiverAsks
+            | Self::StoppedBefore { .. } => Shows::Question,
+            Self::NoInputBox | Self::Undelivered(_) => Shows::Screen,
+            _ => Shows::Nothing,
+        }
+    }
+}

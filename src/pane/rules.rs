@@ -1,0 +1,161 @@
+//! The rules of the read guard: may this be written to that pane, now?
+
+use super::command::{self, Running};
+use super::delivery::check_receiver;
+use super::fingerprint::Fingerprint;
+use super::header::{Message, has_header};
+use super::key::Key;
+use super::line;
+use super::look::{Identity, Look, Program};
+use super::refusal::Refusal;
+use super::reply::Sent;
+use super::shell::Shell;
+use super::strokes::{Manner, Strokes, check_text};
+use crate::screen::{Asks, Receiver};
+
+/// What the user allows.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    pub read_only: bool,
+    /// Whether the user is asked before each change.
+    pub confirm: bool,
+    /// Whether the model may answer another agent's permission dialog.
+    pub approve: bool,
+    /// Whether what others opened may be killed.
+    pub teardown: bool,
+    /// Where commands with no target run.
+    pub session: String,
+}
+
+/// What a caller knows of a pane.
+#[derive(Debug, Default)]
+pub struct Knowledge {
+    /// What ran there at a read that no write has used up.
+    pub read: Option<Identity>,
+    /// The question in the results that the caller had when it wrote this call.
+    pub seen_question: Option<Fingerprint>,
+    /// The text that it typed there last, if no key has followed.
+    pub typed: Option<String>,
+    pub running: Option<Running>,
+}
+
+/// A write that is about to be made.
+#[derive(Clone, Copy)]
+pub enum Write<'a> {
+    Strokes(&'a Strokes),
+    Command(&'a str),
+    /// `text` is the message without its header.
+    Message {
+        text: &'a str,
+        message: &'a Message,
+    },
+}
+
+/// What is left to do before a write that the rules allow.
+#[derive(Debug, PartialEq)]
+pub enum Allowed {
+    AtOnce,
+    /// It would submit the line at this shell's prompt, which must be proved empty first.
+    IfLineIsEmpty(Shell),
+}
+
+impl Write<'_> {
+    pub fn only_cancels(&self) -> bool {
+        matches!(self, Self::Strokes(strokes) if strokes.only_cancels())
+    }
+}
+
+pub fn may_write(
+    look: &Look,
+    write: Write,
+    knowledge: &Knowledge,
+    policy: &Policy,
+) -> Result<Allowed, Refusal> {
+    takes_input(look)?;
+    let allowed = fits_the_pane(look, write, knowledge)?;
+    // Our own session holds nothing of the user's, so an empty prompt there needs no read.
+    let needs_no_read = look.pane.is_in_session(&policy.session)
+        && look.at_prompt()
+        && (allowed != Allowed::AtOnce || line::looks_empty(look));
+    match &knowledge.read {
+        _ if needs_no_read => {}
+        Some(read) if *read == look.identity() => {}
+        Some(read) => return Err(Refusal::NotWhatWasRead { ran: read.program.clone() }),
+        None => return Err(Refusal::NotRead),
+    }
+    if look.question_id.is_some() && look.question_id != knowledge.seen_question {
+        return Err(Refusal::UnseenQuestion);
+    }
+    // Under `confirm`, the user has been shown the dialog, and has said yes.
+    let may_answer_dialog = write.only_cancels() || policy.approve || policy.confirm;
+    if look.asks(Asks::Permission) && !may_answer_dialog {
+        return Err(Refusal::PermissionDialog);
+    }
+    Ok(allowed)
+}
+
+/// Paging needs no read and no consent, so it is only for the answer to a message of ours.
+pub fn may_scroll(look: &Look, unanswered: Option<&Sent>) -> Result<(), Refusal> {
+    takes_input(look)?;
+    if unanswered.is_none() || !look.agent().is_some_and(Receiver::pages) {
+        return Err(Refusal::NoReplyAwaited);
+    }
+    if look.pane.synchronized {
+        return Err(Refusal::KeyWouldReachOthers { key: Key::page_up().name });
+    }
+    Ok(())
+}
+
+/// The rules that hold for every key.
+fn takes_input(look: &Look) -> Result<(), Refusal> {
+    if look.own {
+        Err(Refusal::OwnPane)
+    } else if look.pane.dead {
+        Err(Refusal::Dead)
+    } else if look.pane.input_off {
+        Err(Refusal::InputOff)
+    } else {
+        Ok(())
+    }
+}
+
+/// What this kind of write needs of the pane.
+fn fits_the_pane(look: &Look, write: Write, knowledge: &Knowledge) -> Result<Allowed, Refusal> {
+    match write {
+        Write::Strokes(strokes) => {
+            strokes.check(look)?;
+            let allowed = submitting_at_prompt(look, strokes, knowledge)?;
+            if has_header(&strokes.text) {
+                check_receiver(look)?;
+            }
+            Ok(allowed)
+        }
+        Write::Command(_) if knowledge.running.as_ref().is_some_and(|it| it.is_reading(look)) => {
+            Err(Refusal::LastCommandWaits)
+        }
+        Write::Command(text) => command::shell_for(look, text).map(Allowed::IfLineIsEmpty),
+        Write::Message { message, .. } => {
+            check_receiver(look)?;
+            check_text(look, &message.whole, Manner::Pasted).map(|()| Allowed::AtOnce)
+        }
+    }
+}
+
+/// Text that is submitted at a shell's prompt must not be added to a line that someone else began.
+fn submitting_at_prompt(
+    look: &Look,
+    strokes: &Strokes,
+    knowledge: &Knowledge,
+) -> Result<Allowed, Refusal> {
+    let Program::Shell { shell, at_prompt: true } = look.program else {
+        return Ok(Allowed::AtOnce);
+    };
+    let line_is_ours = || knowledge.typed.as_ref().is_some_and(|typed| line::ends_in(look, typed));
+    if shell == Shell::Other || !strokes.submits_text() || line_is_ours() {
+        Ok(Allowed::AtOnce)
+    } else if line::shows_draft(look) {
+        Err(Refusal::HalfTypedLine)
+    } else {
+        Ok(Allowed::IfLineIsEmpty(shell))
+    }
+}

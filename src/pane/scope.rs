@@ -1,0 +1,111 @@
+//! From a target to the pane, window or session that a change would reach.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::listing::{Pane, Place};
+use super::target::{Miss, Panes, RunsAgent};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    #[default]
+    Pane,
+    Window,
+    Session,
+}
+
+/// A pane, a window or a session, with all the panes in it.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    pub level: Level,
+    /// As tmux knows it: `%1`, `@1` or `$1`.
+    pub id: String,
+    /// As a person knows it, such as `window main:2`.
+    pub name: String,
+    pub panes: Vec<Pane>,
+}
+
+impl Scope {
+    pub fn of_pane(pane: &Pane) -> Self {
+        Self {
+            level: Level::Pane,
+            id: pane.id.clone(),
+            name: format!("pane {pane}"),
+            panes: vec![pane.clone()],
+        }
+    }
+
+    /// The pane that the target means, or the window or session that it names or is in.
+    pub fn find(
+        panes: &Panes,
+        target: &str,
+        level: Level,
+        runs_agent: RunsAgent,
+    ) -> Result<Self, Miss> {
+        match level {
+            Level::Pane => Ok(Self::of_pane(panes.resolve(target, runs_agent)?)),
+            Level::Window => Self::window_of(panes, a_pane_in(panes, target, runs_agent)?),
+            Level::Session => Self::session_at(panes, a_place_in(panes, target, runs_agent)?),
+        }
+    }
+
+    /// The pane, if this is one.
+    pub fn pane(&self) -> Option<&Pane> {
+        self.panes.first().filter(|_| self.level == Level::Pane)
+    }
+
+    fn window_of(panes: &Panes, pane: &Pane) -> Result<Self, Miss> {
+        let name = format!("window {}:{}", pane.place.session, pane.place.window);
+        let inside = all_of(panes, &name, |other| other.window_id == pane.window_id)?;
+        Ok(Self { level: Level::Window, id: pane.window_id.clone(), name, panes: inside })
+    }
+
+    fn session_at(panes: &Panes, place: &Place) -> Result<Self, Miss> {
+        let name = format!("session {}", place.session);
+        let is_inside =
+            |pane: &Pane| pane.places().any(|other| other.session_id == place.session_id);
+        let inside = all_of(panes, &name, is_inside)?;
+        Ok(Self { level: Level::Session, id: place.session_id.clone(), name, panes: inside })
+    }
+}
+
+/// A pane of the one window that the target names, or lies in.
+fn a_pane_in<'a>(panes: &'a Panes, target: &str, runs_agent: RunsAgent) -> Result<&'a Pane, Miss> {
+    let mut fitting = panes.fitting(target, runs_agent);
+    if fitting.is_empty() {
+        fitting = panes.matching(|pane| pane.window_name == target);
+    }
+    match fitting[..] {
+        [first, ..] if fitting.iter().all(|pane| pane.window_id == first.window_id) => Ok(first),
+        // This fails, and says what the candidates are.
+        _ => panes.resolve(target, runs_agent),
+    }
+}
+
+/// A place in the session that the target names, or lies in.
+fn a_place_in<'a>(
+    panes: &'a Panes,
+    target: &str,
+    runs_agent: RunsAgent,
+) -> Result<&'a Place, Miss> {
+    let session = target.strip_suffix(':').unwrap_or(target);
+    let mut places = panes.visible.iter().flat_map(Pane::places);
+    if let Some(named) =
+        places.find(|place| place.session == session || place.session_id == session)
+    {
+        return Ok(named);
+    }
+    // A pane can be in several sessions. The one that the target spells out is meant.
+    let pane = a_pane_in(panes, target, runs_agent)?;
+    let spelled_out =
+        pane.places().find(|place| target.starts_with(&format!("{}:", place.session)));
+    Ok(spelled_out.unwrap_or(&pane.place))
+}
+
+fn all_of(panes: &Panes, name: &str, is_inside: impl Fn(&Pane) -> bool) -> Result<Vec<Pane>, Miss> {
+    if panes.hidden.iter().any(&is_inside) {
+        return Err(Miss::HoldsHidden { name: name.into() });
+    }
+    Ok(panes.matching(is_inside).into_iter().cloned().collect())
+}

@@ -1,0 +1,144 @@
+//! From a target to the one pane that it means. tmux matches by prefix and glob, so it is never asked.
+
+use super::listing::{Pane, Place};
+
+const NAME_CHARACTERS: usize = 100;
+
+/// The panes of a server at one moment.
+#[derive(Debug, Default)]
+pub struct Panes {
+    /// Those that may be seen.
+    pub visible: Vec<Pane>,
+    /// Those that the user has put out of reach with `--pane`.
+    pub hidden: Vec<Pane>,
+    pub own: Option<Pane>,
+    /// The id of the session that we were started from.
+    pub session_id: Option<String>,
+}
+
+/// Says whether a pane runs the agent of this name. It is asked only when no label fits.
+pub type RunsAgent<'a> = &'a dyn Fn(&Pane, &str) -> bool;
+
+/// Why a target means no one thing.
+#[derive(Debug)]
+pub enum Miss {
+    NoServer,
+    NoSuchPane {
+        target: String,
+        panes: Vec<Pane>,
+    },
+    Several {
+        target: String,
+        panes: Vec<Pane>,
+    },
+    /// It meant another pane at each look.
+    Unsteady,
+    /// The window or session of this name also holds panes that are out of reach.
+    HoldsHidden {
+        name: String,
+    },
+    /// It is the whole server, and some panes are out of reach.
+    WholeServer,
+}
+
+/// Why something can't be given a name.
+#[derive(Debug)]
+pub enum BadName {
+    Invalid,
+    Taken { by: Box<Pane> },
+}
+
+impl Panes {
+    pub fn is_own(&self, pane: &Pane) -> bool {
+        self.own.as_ref().is_some_and(|own| own.id == pane.id)
+    }
+
+    /// The pane under the popup, or the key binding, that started us.
+    pub fn in_focus(&self) -> Option<&Pane> {
+        if self.own.is_some() {
+            return None;
+        }
+        let is_shown = |place: &Place| {
+            place.window_active && Some(&place.session_id) == self.session_id.as_ref()
+        };
+        self.visible.iter().find(|pane| pane.active && pane.places().any(is_shown))
+    }
+
+    pub fn resolve(&self, target: &str, runs_agent: RunsAgent) -> Result<&Pane, Miss> {
+        match self.fitting(target, runs_agent)[..] {
+            [pane] => Ok(pane),
+            [] if self.visible.is_empty() && self.hidden.is_empty() => Err(Miss::NoServer),
+            [] => Err(Miss::NoSuchPane { target: target.into(), panes: self.visible.clone() }),
+            ref several => {
+                let panes = several.iter().copied().cloned().collect();
+                Err(Miss::Several { target: target.into(), panes })
+            }
+        }
+    }
+
+    /// Whether the label would mean only this pane, or only a new one.
+    pub fn check_label(&self, label: &str, pane: Option<&Pane>) -> Result<(), BadName> {
+        check_name(label)?;
+        let is_another = |other: &Pane| pane.is_none_or(|pane| pane.id != other.id);
+        match self.visible.iter().find(|other| other.is_labelled(label) && is_another(other)) {
+            Some(other) => Err(BadName::Taken { by: Box::new(other.clone()) }),
+            None => Ok(()),
+        }
+    }
+
+    /// An id wins over a label, and a label over a place or an agent's name.
+    pub(super) fn fitting(&self, target: &str, runs_agent: RunsAgent) -> Vec<&Pane> {
+        if target.is_empty() {
+            return Vec::new();
+        }
+        if is_pane_id(target) {
+            return self.matching(|pane| pane.id == target);
+        }
+        let labelled = self.matching(|pane| pane.is_labelled(target));
+        if !labelled.is_empty() {
+            return labelled;
+        }
+        self.matching(|pane| {
+            self.is_at(pane, target) || (!self.is_own(pane) && runs_agent(pane, target))
+        })
+    }
+
+    pub(super) fn matching(&self, fits: impl Fn(&Pane) -> bool) -> Vec<&Pane> {
+        self.visible.iter().filter(|pane| fits(pane)).collect()
+    }
+
+    /// Whether the pane is at `session`, `session:window`, `session:window.pane`, a window's id, or
+    /// the index of a window in our session.
+    fn is_at(&self, pane: &Pane, target: &str) -> bool {
+        let (session, window) = target.split_once(':').unwrap_or((target, ""));
+        let is_index = target.starts_with(|c: char| c.is_ascii_digit());
+        let fits = |place: &Place| {
+            let is_named = place.session == session || place.session_id == session;
+            let is_ours = self.session_id.as_ref().is_none_or(|id| *id == place.session_id);
+            (is_named && (window.is_empty() || is_in_window(pane, place, window)))
+                || (is_index && is_ours && is_in_window(pane, place, target))
+        };
+        pane.window_id == target || pane.places().any(fits)
+    }
+}
+
+/// `written` is a window's index or name, maybe with `.` and a pane's index.
+fn is_in_window(pane: &Pane, place: &Place, written: &str) -> bool {
+    [&place.window.to_string(), &pane.window_name].into_iter().any(|window| {
+        let rest = written.strip_prefix(window.as_str());
+        rest.is_some_and(|rest| rest.is_empty() || rest == format!(".{}", pane.index))
+    })
+}
+
+fn is_pane_id(target: &str) -> bool {
+    target.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
+/// Whether a pane, window or session of this name could be found by it again.
+pub fn check_name(name: &str) -> Result<(), BadName> {
+    let is_valid = name.trim() == name
+        && (1..=NAME_CHARACTERS).contains(&name.chars().count())
+        && !name.contains(char::is_control)
+        && !is_pane_id(name);
+    if is_valid { Ok(()) } else { Err(BadName::Invalid) }
+}

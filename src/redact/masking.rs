@@ -1,0 +1,22 @@
+//! Whether secrets are masked, as the user has chosen.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::Redactor;
+
+#[derive(Debug, Clone)]
+#[allow(dead_code, reason = "the executor does not use it yet")]
+pub enum Masking {
+    On(Arc<Redactor>),
+    Off,
+}
+
+impl Masking {
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self {
+            Self::On(redactor) => redactor.mask(text),
+            Self::Off => Cow::Borrowed(text),
+        }
+    }
+}
