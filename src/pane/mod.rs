@@ -25,5 +25,7 @@ pub mod script;
 pub mod shell;
 pub mod strokes;
 pub mod target;
+#[cfg(test)]
+pub mod tests;
 pub mod trail;
 pub mod wait;

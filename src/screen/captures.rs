@@ -8,6 +8,43 @@ use super::*;
 const PROGRAMS: [&str; 9] =
     ["aider", "claude", "codex", "gemini", "kimi", "kimi-code", "opencode", "qwen", "other"];
 
+/// One screen of a fixture file.
+pub struct Captured {
+    pub state: String,
+    title: String,
+    styled: String,
+}
+
+impl Captured {
+    pub fn all_of(program: &str) -> Vec<Self> {
+        let path = format!("{}/tests/fixtures/screens/{program}.txt", env!("CARGO_MANIFEST_DIR"));
+        let file = format!("\n{}", std::fs::read_to_string(path).unwrap());
+        let parse = |capture: &str| {
+            let (title, styled) = capture.split_once('\n').unwrap();
+            let state = title.split(' ').next().unwrap().into();
+            Self { state, title: title.into(), styled: format!("{styled}\n") }
+        };
+        file.split("\n=== ").skip(1).map(parse).collect()
+    }
+
+    pub fn screen(&self) -> Screen<'_> {
+        let words: Vec<_> = self.title.split(' ').collect();
+        let number = |at: usize| words[at].parse().unwrap();
+        Screen {
+            styled: &self.styled,
+            width: number(1),
+            cursor: (number(2), number(3)),
+            cursor_visible: words[4] == "shown",
+            alternate: words[5] == "alternate",
+            input: match words[6] {
+                "Raw" => Input::Raw,
+                "Hidden" => Input::Hidden,
+                _ => Input::Lines,
+            },
+        }
+    }
+}
+
 /// Checks every capture of these states, and reports all that fail.
 fn check<T: std::fmt::Debug>(
     states: &[&str],
@@ -15,34 +52,17 @@ fn check<T: std::fmt::Debug>(
     is_right: impl Fn(&T) -> bool,
 ) {
     let receivers = Receivers::new(crate::profile::Profiles::default().screens());
-    let (mut checked, mut wrong) = (0, Vec::new());
+    let mut checked = 0;
+    let mut wrong = Vec::new();
     for agent in PROGRAMS {
         let receiver = receivers.identify(&[agent.into()]);
         assert_eq!(receiver.map(|it| it.patterns.check()), (agent != "other").then_some(Ok(())));
-        let path = format!("{}/tests/fixtures/screens/{agent}.txt", env!("CARGO_MANIFEST_DIR"));
-        for capture in
-            format!("\n{}", std::fs::read_to_string(path).unwrap()).split("\n=== ").skip(1)
-        {
-            let (title, styled) = capture.split_once('\n').unwrap();
-            let words: Vec<_> = title.split(' ').collect();
-            let number = |at: usize| words[at].parse().unwrap();
-            let screen = Screen {
-                styled: &format!("{styled}\n"),
-                width: number(1),
-                cursor: (number(2), number(3)),
-                cursor_visible: words[4] == "shown",
-                alternate: words[5] == "alternate",
-                input: match words[6] {
-                    "Raw" => Input::Raw,
-                    "Hidden" => Input::Hidden,
-                    _ => Input::Lines,
-                },
-            };
-            if states.contains(&words[0]) {
-                checked += 1;
-                let found = judge(&screen, receiver);
-                wrong.extend((!is_right(&found)).then(|| format!("{agent} {title}: {found:?}")));
-            }
+        for captured in Captured::all_of(agent).iter().filter(|it| states.contains(&&*it.state)) {
+            checked += 1;
+            let found = judge(&captured.screen(), receiver);
+            wrong.extend(
+                (!is_right(&found)).then(|| format!("{agent} {}: {found:?}", captured.title)),
+            );
         }
     }
     assert!(checked > 0 && wrong.is_empty(), "{}", wrong.join("\n"));

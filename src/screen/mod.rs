@@ -2,7 +2,7 @@
 
 mod answer;
 #[cfg(test)]
-mod captures;
+pub mod captures;
 mod general;
 mod grid;
 mod known;

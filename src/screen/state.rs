@@ -17,6 +17,7 @@ pub struct Screen<'a> {
 
 /// How the terminal hands input to the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(serde::Serialize, serde::Deserialize))]
 pub enum Input {
     /// Key by key.
     Raw,

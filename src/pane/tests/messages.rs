@@ -1,0 +1,170 @@
+//! The steps of a message, each as the looks that follow one another.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use super::recorded::{changed_at, look};
+use super::waits::trail;
+use crate::pane::delivery::{
+    Pasted, Pasting, Readiness, Readying, Submission, Submitting, doubt_before_enter,
+};
+use crate::pane::ending::ReplyEnding;
+use crate::pane::moment::Moment;
+use crate::pane::refusal::{Doubt, Refusal};
+use crate::pane::reply::{Replying, Sent};
+use crate::pane::trail::Origin;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Looks, each with its time in milliseconds.
+type Looks = &'static [(u64, &'static str)];
+
+/// Checks that the wait goes on until the last look, and then ends so.
+#[track_caller]
+fn check<E: Debug + PartialEq>(
+    looks: Looks,
+    expected: E,
+    mut ending: impl FnMut(&str, Moment) -> Option<E>,
+) {
+    let endings: Vec<_> =
+        looks.iter().map(|&(millis, name)| ending(name, changed_at(millis))).collect();
+    let (last, earlier) = endings.split_last().unwrap();
+    assert!(
+        earlier.iter().all(Option::is_none) && *last == Some(expected),
+        "{looks:?} gave {endings:?}"
+    );
+}
+
+#[test]
+fn a_receiver_is_ready_once_it_has_stayed_idle() {
+    use Readiness::{Ready, Refused};
+    let draft = "my unfinished thought".into();
+    let table: [(Looks, _); 7] = [
+        (&[(0, "repl")], Ready),
+        (&[(0, "claude/idle"), (350, "claude/idle"), (400, "claude/idle")], Ready),
+        (
+            &[
+                (0, "claude/idle"),
+                (300, "claude/working"),
+                (500, "claude/idle"),
+                (850, "claude/idle"),
+                (900, "claude/idle"),
+            ],
+            Ready,
+        ),
+        (&[(0, "claude/draft")], Refused(Refusal::ReceiverHoldsDraft { draft })),
+        (&[(0, "claude/working"), (200, "claude/command")], Refused(Refusal::ReceiverAsks)),
+        (
+            &[(0, "claude/working"), (60_000, "claude/working")],
+            Refused(Refusal::StillWorking { after: TIMEOUT }),
+        ),
+        (
+            &[
+                (9000, "claude/working"),
+                (28_000, "claude/shell-mode"),
+                (29_000, "claude/shell-mode"),
+            ],
+            Refused(Refusal::NoInputBox),
+        ),
+    ];
+    for (looks, expected) in table {
+        let mut readying = Readying::new(TIMEOUT);
+        check(looks, expected, |name, moment| readying.ending(&look(name), moment));
+    }
+}
+
+#[test]
+fn a_paste_is_over_when_the_box_has_stopped_filling() {
+    let table: [(Looks, _); 3] = [
+        (
+            &[
+                (1000, "claude/idle"),
+                (1100, "claude/draft"),
+                (1300, "claude/draft-lines"),
+                (1550, "claude/draft-lines"),
+                (1600, "claude/draft-lines"),
+            ],
+            Pasted::InBox,
+        ),
+        (&[(49_000, "claude/idle"), (50_000, "claude/idle")], Pasted::NotSeen),
+        (&[(50, "claude/command")], Pasted::NotSeen),
+    ];
+    for (looks, expected) in table {
+        let mut pasting = Pasting::new(&look("claude/idle"));
+        check(looks, expected, |name, moment| pasting.ending(&look(name), moment));
+    }
+}
+
+#[test]
+fn enter_is_not_pressed_on_a_question_or_an_empty_box() {
+    let table = [
+        ("claude/draft", Pasted::InBox, None),
+        ("claude/idle", Pasted::NotSeen, Some(Doubt::NeverInBox)),
+        ("claude/command", Pasted::InBox, Some(Doubt::QuestionCameUp)),
+        ("sleep", Pasted::NotSeen, None),
+    ];
+    for (name, pasted, doubt) in table {
+        assert_eq!(doubt_before_enter(&look(name), pasted), doubt, "{name}");
+    }
+}
+
+#[test]
+fn a_message_is_taken_when_two_looks_in_a_row_say_so() {
+    let table: [(Looks, _); 5] = [
+        (&[(50, "claude/working"), (100, "claude/idle")], Submission::Taken),
+        (
+            &[(50, "claude/idle"), (100, "claude/draft"), (2000, "claude/draft")],
+            Submission::StillInBox,
+        ),
+        (
+            &[(1950, "claude/draft"), (2000, "claude/idle"), (2050, "claude/idle")],
+            Submission::Taken,
+        ),
+        (
+            &[(2000, "claude/shell-mode"), (6000, "claude/idle"), (6050, "claude/idle")],
+            Submission::Taken,
+        ),
+        (&[(19_000, "claude/shell-mode"), (20_000, "claude/shell-mode")], Submission::NoSign),
+    ];
+    let before = look("claude/draft");
+    for (looks, expected) in table {
+        let mut submitting =
+            Submitting::new(&before, "id:0123abcd", Pasted::InBox, Duration::from_secs(2));
+        check(looks, expected, |name, moment| submitting.ending(&look(name), moment));
+    }
+}
+
+#[test]
+fn a_reply_is_done_when_the_answer_has_stood() {
+    let table: [(Looks, _); 5] = [
+        (
+            &[
+                (0, "claude/working"),
+                (100, "claude/idle"),
+                (850, "claude/idle"),
+                (900, "claude/idle"),
+            ],
+            ReplyEnding::Answered,
+        ),
+        (
+            &[(0, "claude/idle"), (1900, "claude/idle"), (2000, "claude/idle")],
+            ReplyEnding::Answered,
+        ),
+        (
+            &[(0, "claude/working"), (100, "claude/command"), (150, "claude/command")],
+            ReplyEnding::Asks,
+        ),
+        (&[(0, "claude/working"), (100, "bash")], ReplyEnding::Exited),
+        (&[(0, "claude/working"), (60_000, "claude/working")], ReplyEnding::TimedOut(TIMEOUT)),
+    ];
+    let message =
+        "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?\nplease";
+    let before = look("claude/placeholder");
+    let sent = Sent { origin: Origin::of_write(&before, Some(message)) };
+    for (looks, expected) in table {
+        let mut replying = Replying::new(&before, &sent, TIMEOUT);
+        check(looks, expected, |name, moment| {
+            replying.ending(&trail("claude/placeholder", message, name), moment)
+        });
+    }
+}

@@ -1,0 +1,8 @@
+//! Tables of decisions, on looks that were recorded from real programs.
+
+mod messages;
+pub mod recorded;
+mod rules;
+mod states;
+mod targets;
+mod waits;

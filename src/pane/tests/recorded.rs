@@ -1,0 +1,166 @@
+//! The recorded looks: those of `tests/fixtures/looks.toml`, and the agents' screens.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::pane::foreground::{Foreground, Member, Tty, program_name};
+use crate::pane::judge::judge;
+use crate::pane::listing::{Capture, Cursor, Pane};
+use crate::pane::look::{Look, Sighting};
+use crate::pane::moment::Moment;
+use crate::profile::Profiles;
+use crate::redact::Masking;
+use crate::screen::captures::Captured;
+use crate::screen::{Input, Receivers};
+use crate::text;
+
+pub const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/looks.toml");
+/// The id of the command in the looks whose names start with `run-`.
+pub const RUN_ID: &str = "abc123";
+/// The pid of each recorded pane's own process.
+const PANE_PID: u32 = 100;
+
+static LOOKS: LazyLock<BTreeMap<String, Recorded>> =
+    LazyLock::new(|| toml::from_str(&std::fs::read_to_string(FILE).unwrap()).unwrap());
+static RECEIVERS: LazyLock<Receivers> =
+    LazyLock::new(|| Receivers::new(Profiles::default().screens()));
+
+/// What matters of a sighting, with no pid or path of the machine that it was taken on.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Recorded {
+    command: String,
+    /// The command lines of the processes in front.
+    front: Vec<Vec<String>>,
+    /// Whether those are the pane's own process, and not a job that it started.
+    front_is_own: bool,
+    input: Input,
+    edits_lines: bool,
+    is_being_read: Option<bool>,
+    dead: bool,
+    alternate: bool,
+    width: usize,
+    column: usize,
+    row: usize,
+    cursor_visible: bool,
+    styled: String,
+    text: String,
+}
+
+impl Recorded {
+    pub fn of(look: &Look) -> Self {
+        let without_folder = |member: &Member| {
+            let program = program_name(&member.command_line).to_owned();
+            [program].into_iter().chain(member.command_line[1..].iter().cloned()).collect()
+        };
+        Self {
+            command: look.pane.command.clone(),
+            front: look.front.members.iter().map(without_folder).collect(),
+            front_is_own: look.front.group == look.pane.pid,
+            input: look.tty.input,
+            edits_lines: look.tty.edits_lines,
+            is_being_read: look.tty.is_being_read,
+            dead: look.pane.dead,
+            alternate: look.pane.alternate,
+            width: look.pane.width,
+            column: look.pane.cursor.column,
+            row: look.pane.cursor.row,
+            cursor_visible: look.pane.cursor_visible,
+            styled: look.capture.styled.clone(),
+            text: look.capture.text.clone(),
+        }
+    }
+
+    fn sighting(&self) -> Sighting {
+        let group = if self.front_is_own { PANE_PID } else { PANE_PID + 1 };
+        let members = self.front.iter().cloned().zip(group..);
+        let members = members.map(|(command_line, pid)| Member { pid, command_line }).collect();
+        let pane = Pane {
+            id: "%1".into(),
+            pid: PANE_PID,
+            command: self.command.clone(),
+            dead: self.dead,
+            alternate: self.alternate,
+            width: self.width,
+            cursor: Cursor { column: self.column, row: self.row },
+            cursor_visible: self.cursor_visible,
+            history_limit: 2000,
+            ..Pane::default()
+        };
+        Sighting {
+            pane,
+            own: false,
+            capture: Capture { styled: self.styled.clone(), text: self.text.clone() },
+            rows: 0,
+            front: Foreground { group, members, name: None },
+            tty: Tty {
+                input: self.input,
+                edits_lines: self.edits_lines,
+                is_being_read: self.is_being_read,
+                line_bytes: 4095,
+            },
+        }
+    }
+
+    fn of_agent(agent: &str, state: &str) -> Self {
+        let all = Captured::all_of(agent);
+        let screen = all.iter().find(|it| it.state == state).expect("no such screen").screen();
+        Self {
+            command: agent.into(),
+            front: vec![vec![agent.into()]],
+            front_is_own: true,
+            input: screen.input,
+            edits_lines: false,
+            is_being_read: None,
+            dead: false,
+            alternate: screen.alternate,
+            width: screen.width,
+            column: screen.cursor.0,
+            row: screen.cursor.1,
+            cursor_visible: screen.cursor_visible,
+            styled: screen.styled.into(),
+            text: text::plain(screen.styled).trim_end().into(),
+        }
+    }
+}
+
+/// By its name in the file, or as `AGENT/STATE`.
+pub fn look(name: &str) -> Look {
+    look_with(name, |_| {})
+}
+
+/// The same, with some fact changed before it is judged.
+pub fn look_with(name: &str, change: impl FnOnce(&mut Sighting)) -> Look {
+    let mut sighting = match name.split_once('/') {
+        Some((agent, state)) => Recorded::of_agent(agent, state).sighting(),
+        None => LOOKS.get(name).unwrap_or_else(|| panic!("no look is called {name}")).sighting(),
+    };
+    change(&mut sighting);
+    let agent_in = |front: &Foreground| {
+        front.members.iter().find_map(|member| RECEIVERS.identify(&member.command_line)).cloned()
+    };
+    judge(sighting, agent_in, &Masking::On(Arc::default()))
+}
+
+/// The same, with other words on its screen.
+pub fn look_saying(name: &str, old: &str, new: &str) -> Look {
+    look_with(name, |sighting| {
+        let Capture { styled, text } = &mut sighting.capture;
+        assert!(styled.contains(old), "{name} does not say {old:?}");
+        *styled = styled.replace(old, new);
+        *text = text.replace(old, new);
+    })
+}
+
+/// A look that shows a change, so many milliseconds into a wait.
+pub fn changed_at(millis: u64) -> Moment {
+    Moment { elapsed: Duration::from_millis(millis), quiet: Duration::ZERO }
+}
+
+/// A look at a pane that has not changed since the wait began.
+pub fn quiet_for(millis: u64) -> Moment {
+    Moment { quiet: Duration::from_millis(millis), ..changed_at(millis) }
+}

@@ -1,0 +1,228 @@
+//! The guard's rules.
+
+use super::recorded::{RUN_ID, look, look_saying, look_with};
+use crate::pane::command::Running;
+use crate::pane::header::{Message, Sender};
+use crate::pane::key::Key;
+use crate::pane::look::Look;
+use crate::pane::refusal::Refusal::{self, *};
+use crate::pane::reply::Sent;
+use crate::pane::rules::Allowed::{self, *};
+use crate::pane::rules::{Knowledge, Policy, Write, may_scroll, may_write};
+use crate::pane::shell::Shell::{Bourne, Dash, Fish, Zsh};
+use crate::pane::strokes::{AfterPause, Pressing, Strokes};
+use crate::pane::trail::Origin;
+
+type Verdict = Result<Allowed, Refusal>;
+
+fn strokes(text: &str, keys: &[&str]) -> Strokes {
+    let keys = keys.iter().map(|name| Key::parse(name).unwrap()).collect();
+    Strokes { text: text.into(), keys, ..Strokes::default() }
+}
+
+/// What a caller knows in the round after it has read this look.
+fn having_read(look: &Look) -> Knowledge {
+    Knowledge {
+        read: Some(look.identity()),
+        seen_question: look.question_id,
+        ..Knowledge::default()
+    }
+}
+
+fn usual() -> Policy {
+    Policy { session: "agent".into(), ..Policy::default() }
+}
+
+fn after_a_read(look: &Look, write: Write) -> Verdict {
+    may_write(look, write, &having_read(look), &usual())
+}
+
+#[test]
+fn a_command_needs_an_empty_prompt() {
+    let table: &[(&str, Verdict)] = &[
+        ("bash", Ok(IfLineIsEmpty(Bourne))),
+        ("dash", Ok(IfLineIsEmpty(Dash))),
+        ("zsh", Ok(IfLineIsEmpty(Zsh))),
+        ("fish", Ok(IfLineIsEmpty(Fish))),
+        // No look tells this from a prompt, so it is left to the probe.
+        ("bash-half-line", Ok(IfLineIsEmpty(Bourne))),
+        ("bash-half-word", Err(HalfTypedLine)),
+        ("bash-continuation", Err(HalfTypedLine)),
+        ("zsh-continuation", Err(HalfTypedLine)),
+        ("bash-read", Err(NotAtPrompt)),
+        ("sleep", Err(NotAtPrompt)),
+        ("far-prompt", Err(NotAtPrompt)),
+        ("claude/idle", Err(NotAtPrompt)),
+        ("dead", Err(Dead)),
+    ];
+    for (name, verdict) in table {
+        assert_eq!(after_a_read(&look(name), Write::Command("ls")), *verdict, "{name}");
+    }
+    for (command, refusal) in
+        [(" ", UnfitCommand), ("a\0", UnfitCommand), ("[kimi-tmux from:a] hi", CommandIsMessage)]
+    {
+        assert_eq!(after_a_read(&look("bash"), Write::Command(command)), Err(refusal));
+    }
+}
+
+#[test]
+fn a_read_of_our_last_command_is_not_taken_for_a_prompt() {
+    let reading = look("run-dash-read");
+    let running = Some(Running::new(RUN_ID.into(), &look("dash")));
+    let knowledge = Knowledge { running, ..having_read(&reading) };
+    assert_eq!(
+        may_write(&reading, Write::Command("ls"), &knowledge, &usual()),
+        Err(LastCommandWaits)
+    );
+}
+
+#[test]
+fn a_message_needs_a_receiver() {
+    let message = Message::new("hello", Sender::OutsideTmux, "0123abcd");
+    let table: &[(&str, Verdict)] = &[
+        ("claude/idle", Ok(AtOnce)),
+        ("claude/working", Ok(AtOnce)),
+        ("repl", Ok(AtOnce)),
+        ("claude/command", Err(ReceiverAsks)),
+        ("bash", Err(ReceiverIsShell)),
+        ("far-prompt", Err(ReceiverIsShell)),
+        ("less", Err(ReceiverTakesKeys { program: "less".into() })),
+        ("sleep", Err(ReceiverShowsNoPrompt)),
+    ];
+    for (name, verdict) in table {
+        let write = Write::Message { text: "hello", message: &message };
+        assert_eq!(after_a_read(&look(name), write), *verdict, "{name}");
+    }
+}
+
+#[test]
+fn strokes_must_fit_the_pane() {
+    let long_line = "x".repeat(5000);
+    let table: &[(&str, &str, &[&str], Verdict)] = &[
+        ("bash", "ls", &[], Ok(AtOnce)),
+        ("bash", "ls", &["Enter"], Ok(IfLineIsEmpty(Bourne))),
+        ("bash", "", &[], Err(NothingToSend)),
+        ("bash", "[tmux-bridge from:a] hi", &[], Err(MessageToShell)),
+        ("bash-half-word", "ls", &["Enter"], Err(HalfTypedLine)),
+        ("bash-half-word", "", &["Enter"], Ok(AtOnce)),
+        ("bash-read", "y", &["Enter"], Ok(AtOnce)),
+        ("bash-read", "y\n", &["Enter"], Err(KeysAfterAnswer)),
+        ("bash-read", "y\ny", &[], Err(SeveralLinesToQuestion)),
+        ("repl", &long_line, &[], Err(LineTooLong { limit: 4095 })),
+        ("claude/idle", &long_line, &[], Ok(AtOnce)),
+        ("claude/idle", "a\x1b[201~b", &[], Err(TextBreaksPaste)),
+        ("claude/command", "", &["Enter"], Err(PermissionDialog)),
+        ("claude/command", "", &["Escape", "1"], Err(PermissionDialog)),
+        ("claude/command", "", &["Escape"], Ok(AtOnce)),
+    ];
+    for (name, text, keys, verdict) in table {
+        let write = Write::Strokes(&strokes(text, keys));
+        assert_eq!(after_a_read(&look(name), write), *verdict, "{name} {keys:?}");
+    }
+}
+
+#[test]
+fn some_panes_take_no_input_at_all() {
+    let table = [
+        (look_with("repl", |sighting| sighting.own = true), OwnPane),
+        (look_with("repl", |sighting| sighting.pane.input_off = true), InputOff),
+        (
+            look_with("repl", |sighting| sighting.pane.synchronized = true),
+            KeyWouldReachOthers { key: "Up".into() },
+        ),
+    ];
+    for (look, refusal) in table {
+        assert_eq!(after_a_read(&look, Write::Strokes(&strokes("", &["Up"]))), Err(refusal));
+    }
+}
+
+#[test]
+fn a_write_needs_a_read_of_the_same_program_and_question() {
+    let yes = strokes("y", &[]);
+    let table = [
+        ("repl", Knowledge::default(), Err(NotRead)),
+        ("sleep", having_read(&look("bash")), Err(NotWhatWasRead { ran: "bash".into() })),
+        ("bash-output", having_read(&look("bash")), Ok(AtOnce)),
+        ("bash-read", having_read(&look("bash")), Err(UnseenQuestion)),
+        ("bash-read", having_read(&look_saying("bash-read", "all", "one")), Err(UnseenQuestion)),
+    ];
+    for (name, knowledge, verdict) in table {
+        assert_eq!(
+            may_write(&look(name), Write::Strokes(&yes), &knowledge, &usual()),
+            verdict,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn only_an_empty_prompt_in_our_own_session_needs_no_read() {
+    let text = strokes("ls", &[]);
+    for (name, verdict) in
+        [("bash", Ok(AtOnce)), ("bash-half-line", Err(NotRead)), ("repl", Err(NotRead))]
+    {
+        let ours = look_with(name, |sighting| sighting.pane.place.session = "agent".into());
+        assert_eq!(
+            may_write(&ours, Write::Strokes(&text), &Knowledge::default(), &usual()),
+            verdict,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_line_that_we_began_is_ours_to_finish() {
+    let half = look("bash-half-word");
+    let finish = strokes("tus", &["Enter"]);
+    for (typed, verdict) in [("git sta", Ok(AtOnce)), ("ls", Err(HalfTypedLine))] {
+        let knowledge = Knowledge { typed: Some(typed.into()), ..having_read(&half) };
+        assert_eq!(may_write(&half, Write::Strokes(&finish), &knowledge, &usual()), verdict);
+    }
+}
+
+#[test]
+fn the_user_can_let_a_dialog_be_answered() {
+    let dialog = look("claude/command");
+    let enter = strokes("", &["Enter"]);
+    for policy in [Policy { approve: true, ..usual() }, Policy { confirm: true, ..usual() }] {
+        assert_eq!(
+            may_write(&dialog, Write::Strokes(&enter), &having_read(&dialog), &policy),
+            Ok(AtOnce)
+        );
+    }
+}
+
+#[test]
+fn only_an_agent_that_owes_us_an_answer_is_scrolled() {
+    let sent = Sent { origin: Origin::of_write(&look("claude/idle"), Some("hello")) };
+    let table = [
+        (look("claude/long"), Some(&sent), Ok(())),
+        (look("claude/long"), None, Err(NoReplyAwaited)),
+        (look("less"), Some(&sent), Err(NoReplyAwaited)),
+        (look_with("claude/long", |sighting| sighting.own = true), Some(&sent), Err(OwnPane)),
+        (
+            look_with("claude/long", |sighting| sighting.pane.input_off = true),
+            Some(&sent),
+            Err(InputOff),
+        ),
+    ];
+    for (look, unanswered, verdict) in table {
+        assert_eq!(may_scroll(&look, unanswered), verdict);
+    }
+}
+
+#[test]
+fn keys_stop_when_the_program_has_moved_on() {
+    let table: &[(&str, &[&str], Option<&str>, AfterPause)] = &[
+        ("claude/idle", &["Enter"], Some("claude/draft"), AfterPause::GoOn),
+        ("claude/idle", &["Enter"], Some("claude/command"), AfterPause::Stop),
+        ("claude/idle", &["Enter"], None, AfterPause::LeaveEnterOut),
+        ("claude/command", &["Enter"], Some("claude/working"), AfterPause::LeaveEnterOut),
+        ("claude/command", &["Enter", "Enter"], Some("claude/working"), AfterPause::Stop),
+    ];
+    for (before, keys, now, expected) in table {
+        let strokes = strokes("1", keys);
+        let pressing = Pressing::new(&strokes, &look(before));
+        assert_eq!(pressing.after_pause(now.map(look).as_ref()), *expected, "{before} to {now:?}");
+    }
+}

@@ -1,0 +1,124 @@
+//! What each target means, and which pane is ours.
+
+use crate::pane::caller::Caller;
+use crate::pane::listing::{Pane, Place};
+use crate::pane::scope::{Level, Scope};
+use crate::pane::target::{Miss, Panes};
+
+const SERVER: u32 = 50;
+
+/// `main` has the windows `edit` (%0, %1) and `logs` (%2). `production` has one, with %3.
+fn panes() -> Panes {
+    let pane =
+        |number: u32, session: &str, window: usize, name: &str, index, label: Option<&str>| Pane {
+            id: format!("%{number}"),
+            server_pid: SERVER,
+            pid: 100 + number,
+            label: label.map(Into::into),
+            command: if number == 1 { "codex" } else { "bash" }.into(),
+            window_id: format!("@{name}"),
+            window_name: name.into(),
+            index,
+            place: Place {
+                session_id: format!("${session}"),
+                session: session.into(),
+                window,
+                window_active: true,
+            },
+            ..Pane::default()
+        };
+    let visible = vec![
+        pane(0, "main", 0, "edit", 0, None),
+        pane(1, "main", 0, "edit", 1, None),
+        pane(2, "main", 1, "logs", 0, Some("production")),
+        pane(3, "production", 1, "deploy", 0, Some("db")),
+    ];
+    Panes { visible, session_id: Some("$main".into()), ..Panes::default() }
+}
+
+fn runs_agent(pane: &Pane, name: &str) -> bool {
+    name == "codex" && pane.command == name
+}
+
+fn ids(panes: &[Pane]) -> String {
+    panes.iter().map(|pane| &*pane.id).collect::<Vec<_>>().join(" ")
+}
+
+fn words(miss: Miss) -> String {
+    match miss {
+        Miss::NoSuchPane { .. } => "none".into(),
+        Miss::Several { panes, .. } => format!("several: {}", ids(&panes)),
+        Miss::HoldsHidden { name } => format!("hidden in {name}"),
+        other => format!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_target_means_one_pane_and_never_by_prefix() {
+    let table = [
+        ("%3", "%3"),
+        ("db", "%3"),
+        ("production", "%2"),
+        ("production:", "%3"),
+        ("codex", "%1"),
+        ("main:0.1", "%1"),
+        ("main:logs", "%2"),
+        ("1", "%2"),
+        ("main:0", "several: %0 %1"),
+        ("prod", "none"),
+        ("d*", "none"),
+        ("%9", "none"),
+        ("", "none"),
+    ];
+    for (target, meant) in table {
+        assert_eq!(
+            panes().resolve(target, &runs_agent).map_or_else(words, |pane| pane.id.clone()),
+            meant,
+            "{target}"
+        );
+    }
+}
+
+#[test]
+fn a_scope_holds_all_its_panes_or_is_refused() {
+    let scope = |panes: &Panes, target, level| {
+        Scope::find(panes, target, level, &runs_agent).map_or_else(words, |scope| ids(&scope.panes))
+    };
+    let table = [
+        ("codex", Level::Window, "%0 %1"),
+        ("edit", Level::Window, "%0 %1"),
+        ("main", Level::Window, "several: %0 %1 %2"),
+        ("codex", Level::Session, "%0 %1 %2"),
+        // A session's own name wins over a label here, or the wrong session would be killed.
+        ("production", Level::Session, "%3"),
+    ];
+    for (target, level, inside) in table {
+        assert_eq!(scope(&panes(), target, level), inside, "{target} {level:?}");
+    }
+    let mut limited = panes();
+    limited.hidden.push(limited.visible.remove(0));
+    assert_eq!(scope(&limited, "codex", Level::Window), "hidden in window main:0");
+    assert_eq!(scope(&limited, "%0", Level::Pane), "none");
+}
+
+#[test]
+fn our_pane_is_told_by_the_variables_only_where_they_can_be_trusted() {
+    // The server in `$TMUX`, our ancestors, and the pane that is then ours. `$TMUX_PANE` is %2.
+    let table: [(Option<u32>, &[u32], Option<&str>); 6] = [
+        (Some(SERVER), &[9, 101, SERVER], Some("%2")),
+        (Some(SERVER), &[9], Some("%2")),
+        (Some(SERVER), &[9, SERVER], None),
+        (Some(SERVER + 1), &[9], None),
+        (Some(SERVER + 1), &[9, 101, SERVER], Some("%1")),
+        (None, &[9, 101, SERVER], Some("%1")),
+    ];
+    let panes = panes().visible;
+    for (server_pid, ancestors, own) in table {
+        let caller = Caller { server_pid, session_id: None, pane: Some("%2".into()) };
+        assert_eq!(
+            caller.own_pane(&panes, ancestors).map(|pane| &*pane.id),
+            own,
+            "{server_pid:?} {ancestors:?}"
+        );
+    }
+}
