@@ -16,7 +16,6 @@ mod executor;
 #[cfg(feature = "mcp")]
 mod install;
 mod limits;
-#[allow(dead_code, reason = "the executor does not use it yet")]
 mod pane;
 mod parse;
 mod piped;

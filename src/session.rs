@@ -1,17 +1,21 @@
 //! Settings become an executor and a driver. This is the only wiring.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::agent::{self, Agent};
 use crate::config::{Earlier, Settings};
 use crate::driver::{Driver, Log};
 use crate::event::{Event, Sink, Stop};
-use crate::executor::{self, Executor, Listening, Memory, Setup, User};
+use crate::executor::{Error, Executor, Listening, Setup};
+use crate::pane::target::Miss;
 use crate::report::saved::{Start, Writer};
 use crate::report::{self, Recording};
 use crate::screen::Receivers;
 use crate::terminal::Person;
+use crate::tmux;
+use crate::tools::{Answer, Form};
 
 /// One conversation, and all that it needs.
 pub struct Session {
@@ -29,7 +33,7 @@ impl Session {
     ) -> Result<Self, Stop> {
         let shown = person.sink.clone();
         let profile = settings.agents.chosen()?;
-        let executor = executor(settings, Arc::new(person)).await?;
+        let executor = executor(settings, person, None).await?;
         let options =
             agent::Options { notice: notices_to(&shown), ..settings.agents.options(&profile) };
         let agent =
@@ -46,7 +50,12 @@ impl Session {
 }
 
 /// An executor for the calls of an agent that has started us.
-pub async fn executor_for_caller(settings: &Settings) -> Result<Executor, Stop> {
+///
+/// With a `ledger_folder`, what it reads counts for that agent's next process too.
+pub async fn executor_for_caller(
+    settings: &Settings,
+    ledger_folder: Option<PathBuf>,
+) -> Result<Executor, Stop> {
     // Under an agent, the terminal is that agent's, and no place for our questions.
     let has_terminal = io::stderr().is_terminal() && io::stdout().is_terminal();
     let person = Person {
@@ -54,27 +63,37 @@ pub async fn executor_for_caller(settings: &Settings) -> Result<Executor, Stop> 
         listening: Listening::Caller,
         sink: Arc::new(report::show),
     };
-    executor(settings, Arc::new(person)).await
+    executor(settings, person, ledger_folder).await
 }
 
-async fn executor(settings: &Settings, user: Arc<dyn User>) -> Result<Executor, Stop> {
+async fn executor(
+    settings: &Settings,
+    person: Person,
+    ledger_folder: Option<PathBuf>,
+) -> Result<Executor, Stop> {
     settings.tmux.check().map_err(Stop::failed)?;
     let profiles = settings.agents.profiles.clone();
-    let mut executor = Executor::new(Setup {
+    let setup = Setup {
         tmux: settings.tmux.clone(),
         policy: settings.policy.clone(),
+        only_panes: settings.only_panes.clone(),
         caller: settings.environment.caller(),
         home: settings.environment.home(),
-        user,
+        user: Arc::new(person),
         receivers: Box::new(move || Receivers::new(profiles.screens())),
-        redactor: settings.redactor.clone(),
-        memory: Memory::default(),
-    });
-    match executor.restrict(settings.only_panes.as_deref().unwrap_or_default()).await {
-        Ok(()) => Ok(executor),
-        Err(executor::Error::Failed(why)) => Err(Stop::usage(format!("--pane: {why}"))),
-        Err(error) => Err(Stop::failed(error)),
-    }
+        masking: settings.masking.clone(),
+        ledger_folder,
+    };
+    Executor::start(setup).await.map_err(|error| {
+        let explain =
+            |error: Error| Answer::of(Err(error.into()), Form::WithNotes, &settings.masking).text;
+        match error {
+            // The only targets so far are those of `--pane`.
+            Error::Target(Miss::NoServer) => Stop::failed(tmux::Error::NoServer),
+            Error::Target(_) => Stop::usage(format!("--pane: {}", explain(error))),
+            _ => Stop::failed(explain(error)),
+        }
+    })
 }
 
 fn record(
@@ -85,7 +104,7 @@ fn record(
 ) -> Recording {
     let recording = Recording::new(settings.environment.runs(), shown);
     if settings.saves {
-        let kept = settings.kept(executor.allowed());
+        let kept = settings.kept(executor.directory().only_keys().map(Vec::from));
         recording.begin(earlier, &Start::now(&settings.environment.working_folder(), kept));
     }
     recording

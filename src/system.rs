@@ -7,47 +7,15 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{InputModes, LocalModes, tcgetattr, tcgetpgrp};
 
+use crate::pane::foreground::{Foreground, Member, Tty};
+use crate::pane::listing::Pane;
 use crate::screen::Input;
 
 /// A terminal that reads whole lines drops what a line holds past this.
-pub const LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+const LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 
 /// What turns a terminal's special key off.
 pub const NO_KEY: u8 = if cfg!(target_os = "linux") { 0 } else { 0xff };
-
-/// The process group that a terminal's input goes to.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Foreground {
-    pub group: u32,
-    /// The command line of each member, the leader first.
-    pub commands: Vec<Vec<String>>,
-    pids: Vec<u32>,
-    /// Set where tmux's name for what is in front is not the right one.
-    pub name: Option<String>,
-}
-
-impl Foreground {
-    pub fn runs(&self, programs: &[&str]) -> bool {
-        self.commands.iter().any(|command| programs.contains(&program_name(command)))
-    }
-
-    /// Takes this member for the leader, and drops those before it.
-    pub fn pass_to(&mut self, member: usize) {
-        self.commands.drain(..member);
-        self.pids.drain(..member);
-        self.group = self.pids.first().copied().unwrap_or(self.group);
-        self.name = self.commands.first().map(|command| program_name(command).into());
-    }
-}
-
-/// With no folder, and without the `-` of a login shell.
-pub fn program_name(command_line: &[String]) -> &str {
-    command_line
-        .first()
-        .and_then(|program| program.rsplit('/').next())
-        .unwrap_or_default()
-        .trim_start_matches('-')
-}
 
 /// Opens a terminal to ask about it, never to take its input.
 pub fn open_tty(tty: &Path) -> Option<File> {
@@ -55,31 +23,39 @@ pub fn open_tty(tty: &Path) -> Option<File> {
     rustix::fs::open(tty, flags, Mode::empty()).ok().map(File::from)
 }
 
-/// How the program on this terminal takes its input.
-pub fn input_mode(tty: &Path) -> Input {
-    match open_tty(tty).and_then(|tty| tcgetattr(tty).ok()).map(|modes| modes.local_modes) {
-        None => Input::Unknown,
-        Some(modes) if !modes.contains(LocalModes::ICANON) => Input::Raw,
-        Some(modes) if modes.contains(LocalModes::ECHO) => Input::Lines,
-        Some(_) => Input::Hidden,
-    }
-}
+/// A terminal of which nothing can be told.
+pub const UNKNOWN_TTY: Tty =
+    Tty { input: Input::Unknown, edits_lines: false, is_being_read: None, line_bytes: LINE_BYTES };
 
-/// Whether the modes are a line editor's. A shell's `read -n1` takes single keys too, but it leaves
-/// Return and the signal keys to the terminal.
-pub fn edits_lines(tty: &Path) -> bool {
-    open_tty(tty).and_then(|tty| tcgetattr(tty).ok()).is_some_and(|modes| {
-        modes.input_modes & (InputModes::ICRNL | InputModes::INLCR) != InputModes::ICRNL
-            || !modes.local_modes.contains(LocalModes::ISIG)
-    })
+/// How the program on a pane's terminal takes its input.
+pub fn tty_of(pane: &Pane) -> Tty {
+    let Some(file) = open_tty(&pane.tty) else { return UNKNOWN_TTY };
+    let Ok(modes) = tcgetattr(&file) else { return UNKNOWN_TTY };
+    let input = if !modes.local_modes.contains(LocalModes::ICANON) {
+        Input::Raw
+    } else if modes.local_modes.contains(LocalModes::ECHO) {
+        Input::Lines
+    } else {
+        Input::Hidden
+    };
+    // A shell's `read -n1` takes single keys too, but it leaves Return and the signal keys to the terminal.
+    let edits_lines = modes.input_modes & (InputModes::ICRNL | InputModes::INLCR)
+        != InputModes::ICRNL
+        || !modes.local_modes.contains(LocalModes::ISIG);
+    // It matters only where the cursor follows some text, which may be a question.
+    let may_ask = pane.cursor.column > 0 && !pane.alternate;
+    let is_being_read = may_ask.then(|| is_being_read(&file)).flatten();
+    Tty { input, edits_lines, is_being_read, line_bytes: LINE_BYTES }
 }
 
 /// Whether a program is blocked in a read of this terminal; `None` where that can't be told.
-pub fn is_being_read(tty: &Path) -> Option<bool> {
+fn is_being_read(tty: &File) -> Option<bool> {
     // Only our own terminal names its foreground group, and a read of that could stop us.
-    let tty = open_tty(tty).filter(|tty| cfg!(target_os = "linux") && tcgetpgrp(tty).is_err())?;
+    if !cfg!(target_os = "linux") || tcgetpgrp(tty).is_ok() {
+        return None;
+    }
     // Linux lets one reader in at a time, and a read of no bytes takes nothing away.
-    Some(rustix::io::read(&tty, &mut [0u8; 0][..]) == Err(rustix::io::Errno::AGAIN))
+    Some(rustix::io::read(tty, &mut [0u8; 0][..]) == Err(rustix::io::Errno::AGAIN))
 }
 
 /// Something to lock that all senders to a pane share, and that leaves no file behind.
@@ -205,10 +181,12 @@ impl Processes {
             let Some(&member) = members.get(at) else { break };
             members.extend(self.children(member).into_iter().filter(in_group));
         }
-        let members =
-            members.into_iter().take(MOST).filter_map(|pid| Some((pid, self.command_line(pid)?)));
-        let (pids, commands) = members.filter(|(_, command)| !command.is_empty()).unzip();
-        Some(Foreground { group, commands, pids, name: None })
+        let member = |pid| {
+            let command_line = self.command_line(pid).filter(|words| !words.is_empty())?;
+            Some(Member { pid, command_line })
+        };
+        let members = members.into_iter().take(MOST).filter_map(member).collect();
+        Some(Foreground { group, members, name: None })
     }
 }
 

@@ -3,7 +3,9 @@
 use crate::agent::{self, Found};
 use crate::config::{Agents, Choices, Sources};
 use crate::event::Stop;
+use crate::executor::actions::survey;
 use crate::report::{Exit, SUCCESS, print};
+use crate::tools::{Answer, Failure, Form, Words};
 use crate::{session, text};
 
 pub async fn main(choices: Choices) -> Exit {
@@ -34,8 +36,10 @@ fn describe_config(sources: &Sources) -> String {
 }
 
 async fn check_tmux(sources: &Sources) -> Result<String, Stop> {
-    let executor = session::executor_for_caller(&sources.settings()?).await?;
-    executor.describe().await.map_err(Stop::failed)
+    let executor = session::executor_for_caller(&sources.settings()?, None).await?;
+    let connection = survey::connection(&executor).await.map(Words::from).map_err(Failure::from);
+    let answer = Answer::of(connection, Form::WithNotes, executor.masking());
+    if answer.ok { Ok(answer.text) } else { Err(Stop::failed(answer.text)) }
 }
 
 async fn check_agent(agents: &Agents) -> Result<String, Stop> {

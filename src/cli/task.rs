@@ -144,7 +144,7 @@ fn is_on_a_tmux_screen(settings: &Settings) -> bool {
 
 /// In a popup, tells the model which pane lies under it.
 async fn mention_popup(driver: &mut Driver) {
-    if let Ok(panes) = driver.executor.panes().await
+    if let Ok(panes) = driver.executor.directory().panes().await
         && let Some(pane) = panes.in_focus()
     {
         driver.log.note(&include_str!("../../prompts/popup.md").replace("{pane}", &pane.id));

@@ -9,7 +9,7 @@ use etcetera::base_strategy::Xdg;
 
 use super::options::Choices;
 use crate::event::Stop;
-use crate::executor::Caller;
+use crate::pane::caller::Caller;
 use crate::report::saved::Store;
 
 const NAME: &str = env!("CARGO_PKG_NAME");

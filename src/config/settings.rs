@@ -1,14 +1,17 @@
 //! The options, checked and with their defaults.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::agents::Agents;
 use super::environment::Environment;
 use super::options::{Choices, is_on};
 use crate::event::Stop;
-use crate::executor::{self, Policy};
+use crate::pane::rules::Policy;
+use crate::pane::target::check_name;
 use crate::profile::Profiles;
-use crate::redact::Redactor;
+use crate::redact::{Masking, Redactor};
 use crate::tmux::Tmux;
 use crate::tools::{Grant, Toolbox, Toolset};
 
@@ -27,7 +30,7 @@ pub struct Settings {
     pub policy: Policy,
     /// The targets of the only panes that may be seen.
     pub only_panes: Option<Vec<String>>,
-    pub redactor: Option<Redactor>,
+    pub masking: Masking,
     /// What all of the above were made from, for a saved run.
     choices: Choices,
 }
@@ -55,7 +58,7 @@ impl Settings {
             },
             toolbox,
             only_panes: only_panes(&choices)?,
-            redactor: redactor(&choices, environment)?,
+            masking: masking(&choices, environment)?,
             choices,
         })
     }
@@ -109,7 +112,7 @@ fn tmux(choices: &Choices, environment: &Environment) -> Tmux {
 
 fn session(choices: &Choices) -> Result<String, Stop> {
     let session = choices.session.as_deref().unwrap_or(DEFAULT_SESSION);
-    if executor::valid_name(session).is_err() || session.contains([':', '.']) {
+    if check_name(session).is_err() || session.contains([':', '.']) {
         return Err(Stop::usage(format!(
             "--session {session:?} is no name for a session. Use a few words with no : or ."
         )));
@@ -126,10 +129,10 @@ fn only_panes(choices: &Choices) -> Result<Option<Vec<String>>, Stop> {
     Ok(choices.pane.clone())
 }
 
-fn redactor(choices: &Choices, environment: &Environment) -> Result<Option<Redactor>, Stop> {
+fn masking(choices: &Choices, environment: &Environment) -> Result<Masking, Stop> {
     let redactor =
         Redactor::new(choices.redact_patterns.as_deref().unwrap_or_default()).map_err(|error| {
             Stop::usage(format!("{}: {error}", environment.config_file().display()))
         })?;
-    Ok((!is_on(choices.no_redact)).then_some(redactor))
+    Ok(if is_on(choices.no_redact) { Masking::Off } else { Masking::On(Arc::new(redactor)) })
 }

@@ -6,11 +6,11 @@ use futures_util::future::{BoxFuture, join_all};
 
 use super::log::Log;
 use crate::call::{Call, Written};
-use crate::event::Event;
-use crate::executor::{self, Error, Executor, Outcome};
+use crate::event::{Event, Stop};
+use crate::executor::actions::read;
+use crate::executor::{Executor, Glance};
 use crate::parse::Problem;
-use crate::tmux;
-use crate::tools::{Answer, Batching, Ready, Step, Toolbox};
+use crate::tools::{self, Answer, Batching, Form, Ready, Step, Toolbox, Words};
 
 const SKIPPED: &str = "Skipped, because an earlier call of this reply failed. Nothing was done.";
 /// Bounds what one tmux process prints for reads in a row.
@@ -60,7 +60,7 @@ struct Started {
 struct Waiting<'a> {
     started: Started,
     pane: Option<String>,
-    rest: BoxFuture<'a, executor::Result<Outcome>>,
+    rest: BoxFuture<'a, tools::Result<Words>>,
 }
 
 impl<'a> Calls<'a> {
@@ -74,16 +74,15 @@ impl<'a> Calls<'a> {
     }
 
     /// Returns how many calls were run. Only a tmux that can't be used is an error.
-    pub async fn run(
-        mut self,
-        written: Vec<Result<Written, Problem>>,
-    ) -> Result<usize, tmux::Error> {
+    pub async fn run(mut self, written: Vec<Result<Written, Problem>>) -> Result<usize, Stop> {
         let mut queue: VecDeque<_> = written.into_iter().map(|call| self.prepare(call)).collect();
         let mut looks_in_hand = 0;
         while let Some(batching) = queue.front().map(Queued::batching) {
             let pane = self.make_way(&batching).await?;
             if looks_in_hand == 0 && self.waiting.is_empty() {
-                looks_in_hand = self.read_ahead(&queue).await;
+                let glances = reads_in_a_row(&queue);
+                looks_in_hand = glances.len();
+                read::read_ahead(self.executor, glances).await;
             }
             looks_in_hand = looks_in_hand.saturating_sub(1);
             if let Some(next) = queue.pop_front() {
@@ -109,13 +108,13 @@ impl<'a> Calls<'a> {
         }
     }
 
-    async fn run_one(&mut self, next: Queued, pane: Option<String>) -> Result<(), tmux::Error> {
+    async fn run_one(&mut self, next: Queued, pane: Option<String>) -> Result<(), Stop> {
         let ready = match next {
             Queued::Ready(ready) => ready,
             Queued::Unfit { call, why } => {
                 self.halted = true;
                 let started = self.announce(call);
-                return self.finish(started, Err(Error::Failed(why)));
+                return self.finish(started, Err(why.into()));
             }
         };
         let started = self.announce(ready.call.clone());
@@ -127,7 +126,7 @@ impl<'a> Calls<'a> {
         }
         self.ran += 1;
         match ready.start(self.executor).await {
-            Ok(Step::Done(outcome)) => self.finish(started, Ok(outcome)),
+            Ok(Step::Done(words)) => self.finish(started, Ok(words)),
             Ok(Step::Waiting(rest)) => {
                 self.waiting.push(Waiting { started, pane, rest });
                 Ok(())
@@ -147,11 +146,11 @@ impl<'a> Calls<'a> {
 
     /// Waits for the replies that are out, unless this call is a read of or a message to another
     /// pane. Returns the id of that pane.
-    async fn make_way(&mut self, batching: &Batching) -> Result<Option<String>, tmux::Error> {
+    async fn make_way(&mut self, batching: &Batching) -> Result<Option<String>, Stop> {
         let pane = match batching {
             Batching::Read { .. } if self.waiting.is_empty() => None,
             Batching::Read { target, .. } | Batching::Message { target } => {
-                self.executor.id_of(target).await
+                self.executor.directory().recent_id_of(target).await
             }
             Batching::Alone => None,
         };
@@ -161,7 +160,7 @@ impl<'a> Calls<'a> {
         Ok(pane)
     }
 
-    async fn await_replies(&mut self) -> Result<(), tmux::Error> {
+    async fn await_replies(&mut self) -> Result<(), Stop> {
         let ends =
             self.waiting.drain(..).map(async |waiting| (waiting.started, waiting.rest.await));
         for (started, result) in join_all(ends).await {
@@ -170,39 +169,32 @@ impl<'a> Calls<'a> {
         Ok(())
     }
 
-    /// Looks at the panes of the reads that come next, and returns how many those are.
-    async fn read_ahead(&self, queue: &VecDeque<Queued>) -> usize {
-        let mut reads = Vec::new();
-        let mut all_lines = 0;
-        for next in queue {
-            let Batching::Read { target, lines } = next.batching() else { break };
-            all_lines += lines;
-            if all_lines > LINES_PER_BATCH {
-                break;
-            }
-            reads.push((target, lines));
-        }
-        self.executor.read_ahead(if reads.len() > 1 { &reads } else { &[] }).await;
-        reads.len()
-    }
-
-    fn finish(
-        &mut self,
-        started: Started,
-        result: executor::Result<Outcome>,
-    ) -> Result<(), tmux::Error> {
-        let Answer { ok, mut text, .. } = Answer::of(self.executor, &result);
+    fn finish(&mut self, started: Started, result: tools::Result<Words>) -> Result<(), Stop> {
+        let Answer { ok, mut text, fatal, .. } =
+            Answer::of(result, Form::WithNotes, self.executor.masking());
         if !ok && let times @ 2.. = self.failures.count(&started.call, &text) {
             text += &format!(
                 "\nThis same call has now failed {times} times. Do something else, or tell the user."
             );
         }
         self.log.emit(Event::Result { id: started.id, name: started.call.name, ok, text });
-        match result {
-            Err(Error::Tmux(error)) if error.is_fatal() => Err(error),
-            _ => Ok(()),
-        }
+        fatal.map_or(Ok(()), |why| Err(Stop::failed(why)))
     }
+}
+
+/// The looks for the reads at the front of the queue.
+fn reads_in_a_row(queue: &VecDeque<Queued>) -> Vec<Glance> {
+    let mut glances = Vec::new();
+    let mut all_lines = 0;
+    for next in queue {
+        let Batching::Read { target, lines } = next.batching() else { break };
+        all_lines += lines;
+        if all_lines > LINES_PER_BATCH {
+            break;
+        }
+        glances.push(read::glance(&target, lines));
+    }
+    glances
 }
 
 impl Queued {

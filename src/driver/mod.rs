@@ -54,7 +54,7 @@ impl Driver {
             self.executor.next_turn();
             let calls = Calls::new(&self.executor, &self.toolbox, failures, &mut self.log);
             match calls.run(reply.calls).await {
-                Err(broken) => return Break(Stop::failed(broken)),
+                Err(stop) => return Break(stop),
                 Ok(0) => rounds.retry(),
                 Ok(_) => rounds.use_one(),
             }

@@ -1,236 +1,143 @@
 //! Does things to panes, within the user's limits and behind the read guard.
+//!
+//! The `observer` takes looks, the `ledger` remembers them, and the `guard` decides on writes. Each
+//! of the `actions` puts those three together, and returns a value that says what happened.
 
-mod arrange;
-mod deliver;
+pub mod actions;
+mod error;
 mod guard;
-mod input;
-mod judge;
-mod line;
-mod look;
-mod memory;
-mod message;
-mod reply;
-mod run;
-mod shell;
-mod target;
-mod wait;
-mod watch;
+mod ledger;
+mod observer;
+mod report;
+mod user;
 
-use std::borrow::Cow;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
+pub use error::{Denial, Error, Result};
+pub use guard::Changed;
+use guard::Guard;
+use ledger::Ledger;
+use observer::Observer;
+pub use observer::{Directory, Glance};
+pub use report::{Remark, Report};
+pub use user::{Consent, Listening, User};
 
-pub use arrange::{Opening, valid_name};
-pub use input::Strokes;
-pub use judge::{CONFIRM_PROMPT, FOLLOW_UP_PROMPT};
-pub use look::Look;
-pub use memory::Memory;
-pub use message::{RECEIPT, has_header};
-pub use target::{Caller, Level, Panes, Scope};
-pub use wait::Until;
-
-use crate::redact::Redactor;
+use crate::pane::caller::Caller;
+use crate::pane::command::Running;
+use crate::pane::ending::{CommandEnding, Ending};
+use crate::pane::header::is_from;
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::rules::Policy;
+use crate::pane::trail::Trail;
+use crate::redact::Masking;
 use crate::screen::Receivers;
-use crate::sync::lock;
-use crate::tmux::{self, Tmux};
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// Written for the model: what was tried, why it failed, what to call next.
-    #[error("{0}")]
-    Failed(String),
-    #[error(transparent)]
-    Tmux(#[from] tmux::Error),
-}
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// Returns `Error::Failed` with a formatted message.
-macro_rules! fail {
-    ($($message:tt)*) => {
-        return Err($crate::executor::Error::Failed(format!($($message)*)))
-    };
-}
-pub(crate) use fail;
-
-/// What a call gives back.
-#[derive(Debug, Default)]
-pub struct Outcome {
-    pub body: String,
-    /// Lines after the body. The pane's state is the last.
-    pub notes: Vec<String>,
-    /// What `tmux-bridge` prints, where that is not the body.
-    pub bare: Option<String>,
-    /// The status of a command that was run.
-    pub exit: Option<u8>,
-}
-
-impl Outcome {
-    pub fn text(&self) -> String {
-        let body = Some(&self.body).filter(|body| !body.is_empty());
-        body.into_iter().chain(&self.notes).map(String::as_str).collect::<Vec<_>>().join("\n")
-    }
-
-    fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
-        self
-    }
-}
-
-impl From<String> for Outcome {
-    fn from(body: String) -> Self {
-        Self { body, ..Self::default() }
-    }
-}
-
-/// How the executor reaches the person, or the agent, that it works for.
-pub trait User: Send + Sync {
-    fn notice(&self, text: String);
-    fn confirm(&self, request: String) -> BoxFuture<'_, Consent>;
-    fn listening(&self) -> Listening;
-    /// Takes the messages that were typed into our pane and fit the test.
-    fn take_messages(&self, fits: &dyn Fn(&str) -> bool) -> Vec<String>;
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Consent {
-    Yes,
-    AlwaysForPane,
-    No(String),
-}
-
-/// Who would take a reply that is typed into our pane, so that no shell runs it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Listening {
-    Nobody,
-    UntilTaskEnds,
-    BetweenTasksToo,
-    /// Whatever called us, if that is an agent.
-    Caller,
-}
-
-/// What the user allows.
-#[derive(Debug, Clone, Default)]
-pub struct Policy {
-    pub read_only: bool,
-    pub confirm: bool,
-    pub approve: bool,
-    /// Whether what others opened may be killed.
-    pub teardown: bool,
-    /// Where commands with no target run.
-    pub session: String,
-}
+use crate::tmux::{Reader, Tmux};
 
 pub struct Setup {
     pub tmux: Tmux,
     pub policy: Policy,
+    /// The targets of the only panes that may be seen.
+    pub only_panes: Option<Vec<String>>,
     pub caller: Caller,
     pub home: PathBuf,
     pub user: Arc<dyn User>,
-    pub receivers: Box<dyn Fn() -> Receivers + Send + Sync>,
-    pub redactor: Option<Redactor>,
-    pub memory: Memory,
+    /// Called when first needed, since most runs meet no agent.
+    pub receivers: Box<dyn FnOnce() -> Receivers + Send>,
+    pub masking: Masking,
+    /// A private folder, if what is read must count for the caller's next process too.
+    pub ledger_folder: Option<PathBuf>,
 }
 
 pub struct Executor {
-    setup: Setup,
-    /// Made when first needed, since most runs meet no agent.
-    receivers: std::sync::OnceLock<Receivers>,
-    /// The keys of the only panes that may be seen.
-    allowed: Option<Vec<String>>,
-    /// The last listing: a guess at what a target means, which the next one checks.
-    listed: Mutex<Option<Arc<Panes>>>,
-    /// Looks that were taken together, for the reads that come next.
-    ahead: Mutex<Vec<(String, Look)>>,
-    /// Panes that were invited to type a reply into ours, and have not.
-    due: Mutex<Vec<String>>,
-    /// The keys of the panes for which the user has said "always".
-    trusted: Mutex<Vec<String>>,
+    observer: Arc<Observer>,
+    ledger: Arc<Ledger>,
+    guard: Guard,
+    user: Arc<dyn User>,
+    masking: Masking,
+    home: PathBuf,
 }
 
 impl Executor {
-    pub fn new(setup: Setup) -> Self {
-        let (receivers, listed, ahead, due, trusted) = Default::default();
-        Self { setup, receivers, allowed: None, listed, ahead, due, trusted }
-    }
-
-    /// Hides all other panes. Targets are resolved once, so no later label can widen them.
-    pub async fn restrict(&mut self, targets: &[String]) -> Result<()> {
-        if targets.is_empty() {
-            return Ok(());
+    pub async fn start(setup: Setup) -> Result<Self> {
+        let Setup { tmux, policy, caller, home, user, receivers, masking, .. } = setup;
+        let mut directory = Directory::new(Reader::new(tmux.clone()), caller, receivers);
+        if let Some(targets) = setup.only_panes {
+            directory.restrict_to(&targets).await?;
         }
-        let panes = self.panes().await?;
-        let keys = targets.iter().map(|target| {
-            match panes.all.iter().find(|pane| pane.key() == *target) {
-                Some(pane) => Ok(pane.key()),
-                None => Ok(self.resolve(&panes, target)?.key()),
-            }
+        let ledger = Arc::new(match setup.ledger_folder {
+            Some(folder) => callers_ledger(&directory, &folder).await?,
+            None => Ledger::default(),
         });
-        self.allowed = Some(keys.collect::<Result<_>>()?);
-        *lock(&self.listed) = None;
-        Ok(())
+        let observer = Arc::new(Observer::new(directory, masking.clone()));
+        let guard = Guard::new(tmux, policy, observer.clone(), ledger.clone(), user.clone());
+        Ok(Self { observer, ledger, guard, user, masking, home })
     }
 
-    /// Targets for `restrict` that will never mean any other panes.
-    pub fn allowed(&self) -> Option<Vec<String>> {
-        self.allowed.clone()
+    pub fn directory(&self) -> &Directory {
+        &self.observer.directory
     }
 
-    /// Keeps read marks in a file of this private folder, one for each calling pane.
-    pub async fn remember_in(&mut self, folder: &std::path::Path) -> Result<()> {
-        let caller = self.guess().await?.own.as_ref().map_or("outside".into(), |own| own.key());
-        match Memory::in_file(folder, &caller) {
-            Ok(memory) => self.setup.memory = memory,
-            Err(error) => fail!("read marks can't be kept in {}: {error}", folder.display()),
-        }
-        Ok(())
+    pub fn policy(&self) -> &Policy {
+        &self.guard.policy
     }
 
-    /// What was shown so far has now been seen by the model.
-    pub fn next_turn(&self) {
-        self.setup.memory.next_turn();
-    }
-
-    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.setup.redactor.as_ref().map_or(Cow::Borrowed(text), |redactor| redactor.mask(text))
+    pub fn masking(&self) -> &Masking {
+        &self.masking
     }
 
     pub fn user(&self) -> &dyn User {
-        &*self.setup.user
+        &*self.user
     }
 
-    /// Where we are, in a few lines.
-    pub async fn describe(&self) -> Result<String> {
-        let tmux = &self.setup.tmux;
-        let path = which::which(&tmux.binary).unwrap_or_else(|_| tmux.binary.clone());
-        let client =
-            format!("{} ({})", tmux.version().await?.trim_start_matches("tmux "), path.display());
-        let panes = self.panes().await?;
-        let server = panes.all.first().map_or("none is running".into(), |pane| {
-            format!("{} at {}, with {} panes", pane.version, pane.socket.display(), panes.all.len())
-        });
-        let own =
-            panes.own.as_ref().map_or("none, we run outside its panes".into(), ToString::to_string);
-        Ok(format!("tmux: {client}\nserver: {server}\nown pane: {own}"))
+    /// Says that the caller has now seen all results so far.
+    pub fn next_turn(&self) {
+        self.ledger.next_turn();
     }
 
-    pub fn settings(&self) -> String {
-        let Policy { read_only, confirm, approve, teardown, session } = &self.setup.policy;
-        let (masked, restricted) = (self.setup.redactor.is_some(), self.allowed.is_some());
-        indoc::formatdoc! {"
-            session for commands with no target: {session}
-            read-only: {read_only}
-            the user confirms each change: {confirm}
-            may approve another agent's dialog: {approve}
-            may kill what others opened: {teardown}
-            limited to some panes: {restricted}
-            secrets are masked: {masked}"
+    /// Takes the messages that were typed into our pane and fit the test.
+    pub fn take_messages(&self, fits: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let messages = self.user.take_messages(fits);
+        if let Some(panes) = self.directory().last_listed() {
+            let has_replied =
+                |pane: &&Pane| messages.iter().any(|it| is_from(it, pane, &pane.command));
+            panes.visible.iter().filter(has_replied).for_each(|pane| self.ledger.reply_came(pane));
         }
+        messages.iter().map(|message| self.masking.mask(message).into_owned()).collect()
     }
 
-    fn receivers(&self) -> &Receivers {
-        self.receivers.get_or_init(&self.setup.receivers)
+    /// The panes that were invited to type a reply into ours, and have not.
+    pub fn replies_due(&self) -> Vec<Pane> {
+        self.ledger.replies_due()
     }
+
+    /// A result that shows the pane, and so counts as a read of it.
+    fn show(&self, look: &Look, report: Report) -> Report {
+        self.guard.note_shown(look);
+        Report { state: Some(look.state()), ..report }
+    }
+
+    /// The result of a wait on a pane's output. `running` is a command of ours there.
+    fn conclude(&self, trail: &Trail, ending: Ending, running: Option<&Running>) -> Report {
+        let output = match (&ending, running) {
+            (Ending::Gone(_) | Ending::Command(CommandEnding::Gone(_)), _) => {
+                return Report::of(trail.output()).ended_by(ending);
+            }
+            (Ending::Command(command), Some(running)) => {
+                if !command.is_still_running() {
+                    self.ledger.end_pending(&trail.look.pane);
+                }
+                running.output(trail)
+            }
+            _ => trail.output(),
+        };
+        self.show(&trail.look, Report::of(output).ended_by(ending))
+    }
+}
+
+/// Each calling pane has a file of its own, so that one agent's read allows no other's write.
+async fn callers_ledger(directory: &Directory, folder: &Path) -> Result<Ledger> {
+    let caller = directory.recent().await?.own.as_ref().map_or("outside".into(), Pane::key);
+    Ledger::in_file(folder, &caller).map_err(|why| Error::NoLedger { folder: folder.into(), why })
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::Redactor;
 
 #[derive(Debug, Clone)]
-#[allow(dead_code, reason = "the executor does not use it yet")]
 pub enum Masking {
     On(Arc<Redactor>),
     Off,

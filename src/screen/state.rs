@@ -1,7 +1,5 @@
 //! A screen, and what can be said of the program behind it.
 
-use serde::{Deserialize, Serialize};
-
 /// The visible part of a pane, and the modes of its terminal.
 #[derive(Clone, Copy, Debug)]
 pub struct Screen<'a> {
@@ -28,7 +26,7 @@ pub enum Input {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Activity {
     Idle,
     Working,
@@ -52,14 +50,14 @@ impl Activity {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Question {
     pub kind: Asks,
     /// What is asked, with its subject. It stays the same while a spinner or the selection moves.
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Asks {
     /// An agent's approval or trust dialog.
     Permission,

@@ -9,7 +9,7 @@ use crate::call::Written;
 use crate::config::{Choices, Sources};
 use crate::event::{Reason, Stop};
 use crate::report::{Exit, SUCCESS, print};
-use crate::tools::Answer;
+use crate::tools::Form;
 
 const USAGE: &str = indoc::indoc! {"
     usage: tmux-bridge list | read TARGET [LINES] | type TARGET TEXT | message TARGET TEXT
@@ -63,6 +63,6 @@ async fn call(name: &str, positional: Vec<Value>) -> Result<String, Stop> {
     let settings = Sources::read(Choices::default())?.settings()?;
     let written = Written { name: name.into(), positional, named: Vec::new() };
     let OneCall { ready, executor } = OneCall::prepare(&settings, written).await?;
-    let answer = Answer::of(&executor, &ready.run(&executor).await);
-    if answer.ok { Ok(answer.bare) } else { Err(Stop::failed(answer.text)) }
+    let answer = ready.answer(&executor, Form::Bare).await;
+    if answer.ok { Ok(answer.text) } else { Err(Stop::failed(answer.text)) }
 }

@@ -22,7 +22,7 @@ use crate::executor::Executor;
 use crate::limits::KIB;
 use crate::report::{self, Exit, SUCCESS};
 use crate::session;
-use crate::tools::{Answer, Entry, Toolbox, Toolset};
+use crate::tools::{Entry, Form, Toolbox, Toolset};
 
 /// How long the last answers get to go out, once the client has closed our stdin.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -42,7 +42,7 @@ pub async fn main(choices: Choices) -> Exit {
                 .into(),
         );
     }
-    let executor = session::executor_for_caller(&settings).await?;
+    let executor = session::executor_for_caller(&settings, None).await?;
     Server { toolbox: settings.toolbox, executor }.serve_stdio().await;
     Ok(SUCCESS)
 }
@@ -87,13 +87,12 @@ impl Server {
     ) -> Result<String, String> {
         let ready = self.toolbox.prepare(written)?;
         self.executor.next_turn();
-        let result = tokio::select! {
-            result = ready.run(&self.executor) => result,
+        let answer = tokio::select! {
+            answer = ready.answer(&self.executor, Form::WithNotes) => answer,
             () = context.ct.cancelled() => return Err("Cancelled.".into()),
             never = report_progress(context) => match never {},
         };
-        let Answer { ok, text, .. } = Answer::of(&self.executor, &result);
-        if ok { Ok(text) } else { Err(text) }
+        if answer.ok { Ok(answer.text) } else { Err(answer.text) }
     }
 }
 

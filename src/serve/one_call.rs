@@ -20,13 +20,12 @@ pub struct OneCall {
 impl OneCall {
     pub async fn prepare(settings: &Settings, written: Written) -> Result<Self, Stop> {
         let ready = settings.toolbox.prepare(written).map_err(Stop::failed)?;
-        let mut executor = session::executor_for_caller(settings).await?;
         let folder = marks_folder(&settings.environment).map_err(|error| {
             Stop::failed(format!(
                 "read marks can't be kept: {error}. Check XDG_RUNTIME_DIR and TMPDIR"
             ))
         })?;
-        executor.remember_in(&folder).await.map_err(Stop::failed)?;
+        let executor = session::executor_for_caller(settings, Some(folder)).await?;
         executor.next_turn();
         Ok(Self { ready, executor })
     }

@@ -10,7 +10,7 @@ use crate::config::{Settings, Sources};
 use crate::event::{Event, Reason, Stop};
 use crate::report::{self, Exit, SUCCESS, Stdout, json_line, print};
 use crate::signals::Signals;
-use crate::tools::Answer;
+use crate::tools::{Answer, Form};
 use crate::{limits, piped};
 
 /// There is one call, so its events need no more than one id.
@@ -77,11 +77,11 @@ async fn call(settings: &Settings, written: Written, stdout: Stdout) -> Result<R
     let OneCall { ready, executor } = OneCall::prepare(settings, written).await?;
     let name = ready.call.name.clone();
     emit(Event::Call { id: CALL_ID, name: name.clone(), args: ready.call.args.clone() })?;
-    let result = ready.run(&executor).await;
-    let Answer { ok, text, .. } = Answer::of(&executor, &result);
+    let Answer { ok, text, exit, .. } = ready.answer(&executor, Form::WithNotes).await;
     emit(Event::Result { id: CALL_ID, name, ok, text: text.clone() })?;
-    match result {
-        Ok(outcome) => Ok(Response { text, status: outcome.exit.unwrap_or(SUCCESS) }),
-        Err(_) => Err(Stop::failed(text)),
+    if ok {
+        Ok(Response { text, status: exit.unwrap_or(SUCCESS) })
+    } else {
+        Err(Stop::failed(text))
     }
 }

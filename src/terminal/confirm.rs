@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{Loan, POLL, Terminal};
-use crate::executor::{CONFIRM_PROMPT, Consent};
+use crate::executor::Consent;
+use crate::pane::judge::CONFIRM_PROMPT;
 use crate::sync::lock;
 use crate::text;
 
@@ -11,7 +12,7 @@ use crate::text;
 const READING_TIME: Duration = Duration::from_millis(300);
 
 pub(super) fn no_terminal() -> Consent {
-    Consent::No("--confirm is on, and there is no terminal to ask on.".into())
+    Consent::No { why: Some("--confirm is on, and there is no terminal to ask on.".into()) }
 }
 
 impl Terminal {
@@ -27,7 +28,8 @@ impl Terminal {
             match (word.to_lowercase().as_str(), why.trim()) {
                 ("y" | "yes", "") => return Consent::Yes,
                 ("a" | "always", "") => return Consent::AlwaysForPane,
-                ("n" | "no", why) => return Consent::No(why.into()),
+                ("n" | "no", "") => return Consent::No { why: None },
+                ("n" | "no", why) => return Consent::No { why: Some(why.into()) },
                 _ => {}
             }
         }

@@ -7,7 +7,7 @@ use rustyline::{Behavior, Config, DefaultEditor};
 
 use super::typed::{Line, header_in};
 use super::{Loan, POLL, Terminal};
-use crate::executor::FOLLOW_UP_PROMPT;
+use crate::pane::judge::FOLLOW_UP_PROMPT;
 use crate::sync::lock;
 
 pub enum FollowUp {

@@ -19,7 +19,7 @@ use keyboard::Keyboard;
 pub use person::Person;
 use typed::Line;
 
-use crate::executor::RECEIPT;
+use crate::pane::header::RECEIPT;
 use crate::sync::lock;
 use crate::text;
 

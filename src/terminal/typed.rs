@@ -1,7 +1,7 @@
 //! Turns what arrives on our terminal into lines, and tells another agent's from the user's.
 
-use crate::executor::has_header;
 use crate::limits;
+use crate::pane::header::has_header;
 
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";

@@ -1,10 +1,24 @@
 //! Tools that open, label and close.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::tool::{Step, Tool, Toolset};
-use crate::executor::{Executor, Level, Opening, Result, fail};
+use super::tool::{Step, Tool, Toolset, needed};
+use super::words::{Failure, Result, Words, fail};
+use crate::executor::actions::arrange;
+use crate::executor::actions::input::{self, Patience, Stroked};
+use crate::executor::actions::open::{self, Opened, Opening};
+use crate::executor::{Executor, Remark};
+use crate::pane::key::Key;
+use crate::pane::scope::Level;
+use crate::pane::strokes::{Manner, Strokes};
+use crate::tmux::{Change, Direction};
+
+/// How long the command of a new pane is watched for its first output.
+const FIRST_OUTPUT: Patience =
+    Patience { idle: Duration::from_secs(1), timeout: Duration::from_secs(5) };
 
 /// Labels a pane.
 ///
@@ -24,7 +38,7 @@ impl Tool for Name {
     const HARMLESS: bool = true;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        executor.label(&self.target, &self.label).await
+        Ok(arrange::label(executor, &self.target, &self.label).await?)
     }
 }
 
@@ -51,37 +65,31 @@ pub struct New {
     size: Option<String>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Direction {
-    #[default]
-    Below,
-    Above,
-    Right,
-    Left,
-}
-
 impl Tool for New {
     const NAME: &str = "tmux_new";
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let Self { kind: level, target, name, cwd, command, direction, size } = self;
+        let Self { kind: level, target, name, cwd: folder, command, direction, size } = self;
         if size
-            .as_ref()
+            .as_deref()
             .is_some_and(|size| size.strip_suffix('%').unwrap_or(size).parse::<u16>().is_err())
         {
             fail!(
                 "Nothing was opened: `size` is a number of rows or columns, or a share such as \"30%\"."
             );
         }
-        let direction = match direction {
-            Direction::Below => "-v",
-            Direction::Above => "-vb",
-            Direction::Right => "-h",
-            Direction::Left => "-hb",
-        };
-        executor.open(&Opening { level, target, name, cwd, direction, size, command }).await
+        let opening = Opening { level, target, name, folder, direction, size };
+        let Opened { pane, report } = open::open(executor, &opening).await?;
+        let opened = Remark::Opened(Box::new(pane.clone()));
+        let Some(command) = command else { return Ok(Words::from(report.after([opened]))) };
+        // Typed into the shell, so that the pane and its output outlast the command.
+        let strokes = Strokes { text: command, manner: Manner::Pasted, keys: vec![Key::enter()] };
+        match input::send(executor, &pane.id, &strokes, FIRST_OUTPUT).await {
+            Ok(Stroked::Settled(report)) => Ok(report.after([opened]).into()),
+            Ok(other) => Ok(other.into()),
+            Err(error) => Err(Failure::from(error).in_new_pane(pane)),
+        }
     }
 }
 
@@ -102,6 +110,48 @@ impl Tool for Kill {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        executor.kill(&self.target, self.kind).await
+        let scope = executor.directory().scope(&self.target, self.kind).await?;
+        Ok(arrange::change(executor, &scope, Change::Kill, "kill it").await?)
+    }
+}
+
+/// Kills anything, restarts a pane's program, or clears its scrollback.
+///
+/// Our own pane is never hit.
+#[derive(Deserialize, JsonSchema)]
+pub struct Teardown {
+    /// What to do.
+    action: Destruction,
+    /// What to do it to. The server needs none.
+    target: Option<String>,
+    /// What `kill` takes; by default the pane.
+    #[serde(default)]
+    kind: Level,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Destruction {
+    Kill,
+    KillServer,
+    Respawn,
+    ClearHistory,
+}
+
+impl Tool for Teardown {
+    const NAME: &str = "tmux_teardown";
+    const TOOLSET: Toolset = Toolset::Teardown;
+
+    async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
+        let (level, change, deed) = match self.action {
+            Destruction::KillServer => return Ok(arrange::kill_server(executor).await?),
+            Destruction::Kill => (self.kind, Change::Kill, "kill it"),
+            Destruction::Respawn => (Level::Pane, Change::Respawn, "restart its program"),
+            Destruction::ClearHistory => {
+                (Level::Pane, Change::ClearHistory, "clear its scrollback")
+            }
+        };
+        let scope = executor.directory().scope(needed(&self.target, "target")?, level).await?;
+        Ok(arrange::change(executor, &scope, change, deed).await?)
     }
 }

@@ -4,8 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
-use crate::executor::{Error, Executor, Result, Strokes};
-use crate::tmux::Key;
+use super::words::{Result, fail};
+use crate::executor::Executor;
+use crate::executor::actions::input::{self, Patience};
+use crate::executor::actions::message::{self, Delivered, Then};
+use crate::executor::actions::{open, reply, run};
+use crate::limits;
+use crate::pane::key::Key;
+use crate::pane::strokes::{Manner, Strokes};
 
 /// Runs a command at a shell prompt; returns its output and exit status.
 ///
@@ -29,7 +35,8 @@ impl Tool for Run {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         let timeout = seconds(self.timeout)?;
-        executor.run(&executor.target_or_session(self.target).await?, &self.command, timeout).await
+        let target = open::target_or_our_pane(executor, self.target).await?;
+        Ok(run::run(executor, &target, &self.command, timeout).await?)
     }
 }
 
@@ -69,15 +76,15 @@ impl Tool for Send {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let (mut keys, idle, timeout) =
-            (keys(&self.keys)?, seconds(self.idle)?, seconds(self.timeout)?);
+        let mut keys = keys(&self.keys)?;
+        let patience = Patience { idle: seconds(self.idle)?, timeout: seconds(self.timeout)? };
         if self.enter && !keys.last().is_some_and(Key::submits) {
             keys.push(Key::enter());
         }
-        let strokes = Strokes { text: self.text.unwrap_or_default(), paste: self.paste, keys };
-        executor
-            .send(&executor.target_or_session(self.target).await?, &strokes, idle, timeout)
-            .await
+        let manner = if self.paste { Manner::Pasted } else { Manner::Typed };
+        let strokes = Strokes { text: self.text.unwrap_or_default(), manner, keys };
+        let target = open::target_or_our_pane(executor, self.target).await?;
+        Ok(input::send(executor, &target, &strokes, patience).await?)
     }
 }
 
@@ -104,9 +111,19 @@ impl Tool for Message {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let sent =
-            executor.message(&self.target, &self.text, self.wait, seconds(self.timeout)?).await?;
-        Ok(if self.wait { Step::Waiting(sent.reply) } else { Step::Done(sent.outcome) })
+        let timeout = seconds(self.timeout)?;
+        if self.text.trim().is_empty() {
+            fail!("There is nothing to send: give some text.");
+        }
+        let then = if self.wait { Then::Waits } else { Then::Returns };
+        let delivered = message::deliver(executor, &self.target, &self.text, then, timeout).await?;
+        if !self.wait {
+            return Ok(Step::from(delivered));
+        }
+        let Delivered { look, sent } = delivered;
+        Ok(Step::Waiting(Box::pin(async move {
+            Ok(reply::await_reply(executor, look, sent, timeout).await?.into())
+        })))
     }
 
     fn batching(&self) -> Batching {
@@ -130,8 +147,10 @@ impl Tool for Type {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let paste = self.text.contains(['\n', '\r', '\t']);
-        executor.type_in(&self.target, &Strokes { text: self.text, paste, keys: Vec::new() }).await
+        let manner =
+            if self.text.contains(['\n', '\r', '\t']) { Manner::Pasted } else { Manner::Typed };
+        let strokes = Strokes { text: self.text, manner, keys: Vec::new() };
+        Ok(input::type_in(executor, &self.target, &strokes).await?)
     }
 }
 
@@ -151,18 +170,14 @@ impl Tool for Keys {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        executor
-            .type_in(&self.target, &Strokes { keys: keys(&self.keys)?, ..Strokes::default() })
-            .await
+        let strokes = Strokes { keys: keys(&self.keys)?, ..Strokes::default() };
+        Ok(input::type_in(executor, &self.target, &strokes).await?)
     }
 }
 
 fn keys(names: &[String]) -> Result<Vec<Key>> {
-    if names.len() > crate::limits::KEYS {
-        return Err(Error::Failed(format!(
-            "No key was sent: one call presses at most {}.",
-            crate::limits::KEYS
-        )));
+    if names.len() > limits::KEYS {
+        fail!("No key was sent: one call presses at most {}.", limits::KEYS);
     }
-    names.iter().map(|name| Key::parse(name).map_err(Error::Failed)).collect()
+    names.iter().map(|name| Ok(Key::parse(name)?)).collect()
 }

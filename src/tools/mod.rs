@@ -1,18 +1,19 @@
 //! The tools. Each is declared once; the instruction, the shell command, MCP and the docs derive from that.
 
-mod admin;
 mod alias;
-mod answer;
 mod arrange;
 mod input;
+mod inspect;
+mod manage;
 mod observe;
 mod registry;
 #[cfg(test)]
 mod tests;
 mod tool;
 mod toolbox;
+mod words;
 
-pub use answer::Answer;
 pub use registry::Entry;
 pub use tool::{Batching, Step, Toolset};
 pub use toolbox::{Grant, Ready, Toolbox};
+pub use words::{Answer, Failure, Form, Result, Words};

@@ -1,16 +1,20 @@
 //! Tools that only look.
 
+use std::time::Duration;
+
 use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
-use crate::executor::{Error, Executor, Look, Outcome, Result, Until, fail};
-use crate::{limits, text};
+use super::words::{Result, fail};
+use crate::executor::actions::wait::Awaited;
+use crate::executor::actions::{read, reply, survey, wait};
+use crate::executor::{Executor, Remark, Report};
+use crate::limits;
+use crate::pane::wait::Until;
 
-const SEARCHED_ROWS: usize = 500;
-const MATCHES_PER_PANE: usize = 10;
-const MATCHES: usize = 200;
+const WAIT_DONE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Lists every pane with its label, program, state and folder.
 #[derive(Deserialize, JsonSchema)]
@@ -21,25 +25,7 @@ impl Tool for List {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let looks = executor.look_everywhere(0).await?;
-        let row = |look: &Look| {
-            let pane = &look.pane;
-            let label = if pane.label.is_empty() { "-" } else { &pane.label };
-            let state = if look.own { "ours" } else { look.doing().unwrap_or("-") };
-            let size = format!("{}x{}", pane.width, pane.height);
-            [&pane.id, &pane.address(), &size, look.name(), label, &pane.folder, state]
-                .map(str::to_owned)
-        };
-        let head = ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL", "CWD", "STATE"]
-            .map(str::to_owned);
-        let rows: Vec<_> = [head].into_iter().chain(looks.iter().map(row)).collect();
-        let table = |columns: usize| text::table(rows.iter().map(|row| &row[..columns]));
-        let body = if looks.is_empty() {
-            "No tmux server is running, or it has no pane to show.".into()
-        } else {
-            table(7)
-        };
-        Ok(Outcome { body, bare: Some(table(6)), ..Outcome::default() })
+        Ok(survey::list(executor).await?)
     }
 }
 
@@ -72,23 +58,11 @@ impl Tool for Read {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         if self.wait_done {
-            let mut waited = executor
-                .wait(&self.target, &Until { timeout: seconds(120.0)?, ..Until::default() })
-                .await?;
-            if self.new_only {
-                return Ok(waited);
-            }
-            // A pane that has closed has nothing more to read.
-            let Ok(mut read) = executor.read(&self.target, self.lines).await else {
-                return Ok(waited);
-            };
-            waited.notes.pop();
-            read.notes.splice(..0, waited.notes);
-            Ok(read)
+            self.wait_then_read(executor).await
         } else if self.new_only {
-            executor.read_new(&self.target, self.lines).await
+            Ok(read::read_new(executor, &self.target, self.lines).await?)
         } else {
-            executor.read(&self.target, self.lines).await
+            Ok(read::read(executor, &self.target, self.lines).await?)
         }
     }
 
@@ -97,6 +71,23 @@ impl Tool for Read {
             return Batching::Alone;
         }
         Batching::Read { target: self.target.clone(), lines: self.lines.min(limits::READ_LINES) }
+    }
+}
+
+impl Read {
+    async fn wait_then_read(&self, executor: &Executor) -> Result<Report> {
+        let done = Until { timeout: WAIT_DONE_TIMEOUT, ..Until::default() };
+        let waited = wait_until(executor, &self.target, &done).await?;
+        if self.new_only {
+            return Ok(waited);
+        }
+        // A pane that has closed has nothing more to read.
+        let Ok(read) = read::read(executor, &self.target, self.lines).await else {
+            return Ok(waited);
+        };
+        // An ending with no state is that of a dead pane, which the read's state tells of.
+        let ending = waited.ending.filter(|_| waited.state.is_some());
+        Ok(read.after(waited.remarks.into_iter().chain(ending.map(Remark::Waited))))
     }
 }
 
@@ -130,10 +121,23 @@ impl Tool for Wait {
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         let compiled =
             |patterns: &[String]| patterns.iter().map(|it| regex(it)).collect::<Result<_>>();
-        let (patterns, stop) = (compiled(&self.patterns)?, compiled(&self.stop)?);
-        let (idle, timeout) = (self.idle.map(seconds).transpose()?, seconds(self.timeout)?);
-        executor.wait(&self.target, &Until { patterns, stop, idle, timeout }).await
+        let until = Until {
+            patterns: compiled(&self.patterns)?,
+            stop: compiled(&self.stop)?,
+            idle: self.idle.map(seconds).transpose()?,
+            timeout: seconds(self.timeout)?,
+        };
+        wait_until(executor, &self.target, &until).await
     }
+}
+
+async fn wait_until(executor: &Executor, target: &str, until: &Until) -> Result<Report> {
+    Ok(match wait::awaited(executor, target, until).await? {
+        Awaited::Output(look) => wait::wait(executor, look, until).await?,
+        Awaited::Reply(look, sent) => {
+            reply::await_reply(executor, look, sent, until.timeout).await?
+        }
+    })
 }
 
 /// Finds the lines in all panes that fit a regular expression.
@@ -151,35 +155,17 @@ impl Tool for Search {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let pattern = regex(&self.pattern)?;
-        let (mut found, mut left_out) = (Vec::new(), 0);
-        // Our own pane shows this very call.
-        for look in executor.look_everywhere(SEARCHED_ROWS).await?.iter().filter(|look| !look.own) {
-            // Masked first, or a pattern could spell a secret out.
-            let text = executor.mask(&look.text);
-            let lines: Vec<_> = text.lines().filter(|line| pattern.is_match(line)).collect();
-            let skipped = lines.len().saturating_sub(MATCHES_PER_PANE.min(MATCHES - found.len()));
-            found.extend(
-                lines[skipped..]
-                    .iter()
-                    .map(|line| format!("{}: {}", look.pane, text::one_line(line, 300))),
-            );
-            left_out += skipped;
-        }
-        found.extend(
-            (left_out > 0).then(|| format!("[{left_out} more lines fit; narrow the pattern]")),
-        );
-        Ok(if found.is_empty() { "No pane shows that.".into() } else { found.join("\n") })
+        Ok(survey::search(executor, &regex(&self.pattern)?).await?)
     }
 }
 
 fn regex(pattern: &str) -> Result<Regex> {
-    let wrong = |error| {
-        Error::Failed(format!(
+    match RegexBuilder::new(pattern).size_limit(limits::MIB).build() {
+        Ok(regex) => Ok(regex),
+        Err(error) => fail!(
             "That is no regular expression. Put \\ before ( ) [ ] * + ? and the like.\n{error}"
-        ))
-    };
-    RegexBuilder::new(pattern).size_limit(limits::MIB).build().map_err(wrong)
+        ),
+    }
 }
 
 /// Gives the id of the pane with this label.
@@ -194,7 +180,7 @@ impl Tool for Resolve {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        Ok(executor.resolve(&*executor.panes().await?, &self.label)?.id.clone())
+        Ok(executor.directory().pane(&self.label).await?.id)
     }
 }
 
@@ -207,7 +193,7 @@ impl Tool for Id {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        match &executor.panes().await?.own {
+        match &executor.directory().panes().await?.own {
             Some(own) => Ok(own.id.clone()),
             None => fail!("You run outside this server's panes, so you have none of your own."),
         }
@@ -223,6 +209,6 @@ impl Tool for Doctor {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        executor.describe().await
+        Ok(survey::connection(executor).await?)
     }
 }

@@ -7,9 +7,10 @@ use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
 use super::tool::{Batching, Step, Tool, Toolset};
-use super::{admin, arrange, input, observe};
+use super::words::Result;
+use super::{arrange, input, inspect, manage, observe};
 use crate::call::Signature;
-use crate::executor::{Executor, Result};
+use crate::executor::Executor;
 
 /// Every tool, in the order that the model sees them.
 pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -21,7 +22,7 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<observe::Resolve>(),
         entry::<observe::Id>(),
         entry::<observe::Doctor>(),
-        entry::<admin::Inspect>(),
+        entry::<inspect::Inspect>(),
         entry::<input::Run>(),
         entry::<input::Send>(),
         entry::<input::Message>(),
@@ -30,8 +31,8 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<arrange::Name>(),
         entry::<arrange::New>(),
         entry::<arrange::Kill>(),
-        entry::<admin::Manage>(),
-        entry::<admin::Teardown>(),
+        entry::<manage::Manage>(),
+        entry::<arrange::Teardown>(),
     ]
 });
 

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::executor::{Executor, Outcome, Result, fail};
-use crate::limits;
+use super::words::{Result, Words, fail};
+use crate::executor::Executor;
+use crate::{limits, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -42,14 +43,14 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
 
 /// What a tool has done so far.
 pub enum Step<'a> {
-    Done(Outcome),
+    Done(Words),
     /// It has acted, and the rest is waiting, which can run beside other calls.
-    Waiting(BoxFuture<'a, Result<Outcome>>),
+    Waiting(BoxFuture<'a, Result<Words>>),
 }
 
-impl<T: Into<Outcome>> From<T> for Step<'_> {
-    fn from(outcome: T) -> Self {
-        Self::Done(outcome.into())
+impl<T: Into<Words>> From<T> for Step<'_> {
+    fn from(result: T) -> Self {
+        Self::Done(result.into())
     }
 }
 
@@ -82,4 +83,16 @@ pub fn seconds(seconds: f64) -> Result<Duration> {
 /// A default for `#[serde(default)]`.
 pub fn number<const N: u16>() -> f64 {
     N.into()
+}
+
+/// An argument that is optional, but not for this action.
+pub fn needed<'a>(value: &'a Option<String>, name: &str) -> Result<&'a str> {
+    value.as_deref().ok_or_else(|| format!("This action needs `{name}`.").into())
+}
+
+pub fn one_of<'a>(value: &'a str, valid: &[&str]) -> Result<&'a str> {
+    if !valid.contains(&value) {
+        fail!("{:?} is not one of {}.", text::one_line(value, 40), valid.join(", "));
+    }
+    Ok(value)
 }

@@ -3,8 +3,9 @@
 use super::alias;
 use super::registry::{Entry, REGISTRY, Start};
 use super::tool::{Batching, Step, Toolset};
+use super::words::{Answer, Form, Result};
 use crate::call::{Call, Written};
-use crate::executor::{Executor, Outcome, Result};
+use crate::executor::Executor;
 use crate::text;
 
 /// Which tools the user allows.
@@ -102,10 +103,12 @@ impl Ready {
     }
 
     /// Runs the call to its end.
-    pub async fn run(self, executor: &Executor) -> Result<Outcome> {
-        match self.start(executor).await? {
-            Step::Done(outcome) => Ok(outcome),
-            Step::Waiting(rest) => rest.await,
-        }
+    pub async fn answer(self, executor: &Executor, form: Form) -> Answer {
+        let result = match self.start(executor).await {
+            Ok(Step::Done(words)) => Ok(words),
+            Ok(Step::Waiting(rest)) => rest.await,
+            Err(failure) => Err(failure),
+        };
+        Answer::of(result, form, executor.masking())
     }
 }

@@ -16,7 +16,7 @@ use crate::event::Stop;
 use crate::report::{Exit, SUCCESS, print};
 use crate::signals::Signals;
 use crate::terminal::Terminal;
-use crate::tmux::{Command, Tmux, literal};
+use crate::tmux::{Command, PrivateServer, literal};
 use crate::{limits, piped};
 
 const TASK: &str =
@@ -37,10 +37,7 @@ pub async fn main(args: DemoArgs, signals: &mut Signals) -> Exit {
         .prefix("kimi-tmux-demo-")
         .tempdir_in("/tmp")
         .map_err(Stop::failed)?;
-    let tmux = Tmux {
-        binary: args.tmux.clone().unwrap_or("tmux".into()),
-        socket: Some(folder.path().join("socket")),
-    };
+    let tmux = server(&args, folder.path());
     let exit = async {
         signals.or(set_stage(&tmux, folder.path())).await??;
         if io::stdin().is_terminal() && io::stdout().is_terminal() {
@@ -50,16 +47,19 @@ pub async fn main(args: DemoArgs, signals: &mut Signals) -> Exit {
         }
     }
     .await;
-    let _ = tmux.run(&[Command::new("kill-server")]).await;
+    let _ = tmux.run(Command::new("kill-server")).await;
     exit
 }
 
-async fn set_stage(tmux: &Tmux, folder: &Path) -> Result<(), Stop> {
-    tmux.version().await.map_err(Stop::failed)?;
+fn server(args: &DemoArgs, folder: &Path) -> PrivateServer {
+    PrivateServer::in_folder(folder, args.tmux.clone().unwrap_or("tmux".into()))
+}
+
+async fn set_stage(tmux: &PrivateServer, folder: &Path) -> Result<(), Stop> {
+    let binary = tmux.check().await.map_err(Stop::failed)?;
     std::fs::write(folder.join("stage"), include_str!("stage.sh")).map_err(Stop::failed)?;
     let cwd = literal(&folder.to_string_lossy());
-    let binary =
-        format!("TMUX_BIN={}", which::which(&tmux.binary).map_err(Stop::failed)?.display());
+    let binary = format!("TMUX_BIN={}", binary.display());
     let open = |how, role| {
         Command::new(how).flag("-c", &cwd).flag("-e", &binary).operands(["sh", "./stage", role])
     };
@@ -75,22 +75,22 @@ async fn set_stage(tmux: &Tmux, folder: &Path) -> Result<(), Stop> {
         option("pane-border-status", "top"),
         option("pane-border-format", " #{?@name,#{@name},kimi-tmux} "),
     ]);
-    tmux.start_private(&commands).await.map_err(Stop::failed)?;
+    tmux.start(&commands).await.map_err(Stop::failed)?;
     for role in PANES {
-        tmux.run(&[Command::new("wait-for").arg(role)]).await.map_err(Stop::failed)?;
+        tmux.run(Command::new("wait-for").arg(role)).await.map_err(Stop::failed)?;
     }
     Ok(())
 }
 
 /// Shows the server, with the run in a fourth pane.
-async fn watch(tmux: &Tmux, folder: &Path) -> Exit {
+async fn watch(tmux: &PrivateServer, folder: &Path) -> Exit {
     let ours = std::env::current_exe().map_err(Stop::failed)?;
     let mut words = vec![ours.into_os_string()];
     words.extend(std::env::args_os().skip(1).chain(["--inside".into(), folder.into()]));
     let here = Environment::read()?.working_folder();
     let open =
         Command::new("split-window -f -v -l 65%").flag("-c", &literal(&here.to_string_lossy()));
-    tmux.run(&[open.operands(words.iter().map(|word| word.to_string_lossy()))])
+    tmux.run(open.operands(words.iter().map(|word| word.to_string_lossy())))
         .await
         .map_err(Stop::failed)?;
     tmux.attach().await.map_err(Stop::failed)?;
@@ -111,11 +111,8 @@ async fn inside(args: &DemoArgs, folder: &Path, signals: &mut Signals) -> Exit {
     print("\nPress Enter to leave the demo.")?;
     let _ =
         signals.or(tokio::task::spawn_blocking(|| io::stdin().read_line(&mut String::new()))).await;
-    let tmux = Tmux {
-        binary: args.tmux.clone().unwrap_or("tmux".into()),
-        socket: Some(folder.join("socket")),
-    };
-    let _ = tmux.run(&[Command::new("detach-client -s demo")]).await;
+    let tmux = server(args, folder);
+    let _ = tmux.run(Command::new("detach-client -s demo")).await;
     Ok(status)
 }
 
@@ -153,7 +150,7 @@ fn task_words(args: &DemoArgs, folder: &Path) -> Result<Vec<OsString>, Stop> {
     if let Some(tmux) = &args.tmux {
         add("--tmux", tmux.as_ref());
     }
-    add("--socket", folder.join("socket").as_ref());
+    add("--socket", PrivateServer::socket_in(folder).as_ref());
     PANES.iter().for_each(|pane| add("--pane", pane.as_ref()));
     words.push(TASK.into());
     Ok(words)

@@ -1,0 +1,134 @@
+//! Typing text and pressing keys.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use crate::executor::guard::WritablePane;
+use crate::executor::observer::follow;
+use crate::executor::{Executor, Remark, Report, Result};
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::refusal::Refusal;
+use crate::pane::rules::Write;
+use crate::pane::strokes::{AfterPause, Pressing, Strokes};
+use crate::pane::trail::{Origin, Trail};
+use crate::pane::wait::Settling;
+use crate::screen::Input;
+
+/// What came of some strokes.
+pub enum Stroked {
+    /// Text, with no key after it.
+    Typed(Pane),
+    Pressed {
+        pane: Pane,
+        remark: Option<Remark>,
+    },
+    /// They were sent, and the program's answer was waited for.
+    Settled(Report),
+    /// They were the lone Enter that tmux-bridge teaches after a message, which needs none.
+    EnterNotNeeded,
+}
+
+/// How long `send` waits.
+pub struct Patience {
+    /// So much quiet ends the wait.
+    pub idle: Duration,
+    pub timeout: Duration,
+}
+
+/// Strokes that have been sent.
+struct Struck {
+    before: Look,
+    origin: Origin,
+    remark: Option<Remark>,
+}
+
+/// Sends the strokes, and returns at once.
+pub async fn type_in(executor: &Executor, target: &str, strokes: &Strokes) -> Result<Stroked> {
+    Ok(match strike(executor, target, strokes).await? {
+        None => Stroked::EnterNotNeeded,
+        Some(struck) if strokes.keys.is_empty() => Stroked::Typed(struck.before.pane),
+        Some(struck) => Stroked::Pressed { pane: struck.before.pane, remark: struck.remark },
+    })
+}
+
+/// Sends the strokes, and waits for the program to be done with them.
+pub async fn send(
+    executor: &Executor,
+    target: &str,
+    strokes: &Strokes,
+    patience: Patience,
+) -> Result<Stroked> {
+    let Some(Struck { before, origin, remark }) = strike(executor, target, strokes).await? else {
+        return Ok(Stroked::EnterNotNeeded);
+    };
+    let running = executor.ledger.running(&before.pane);
+    let mut trail = Trail::new(before.clone(), origin);
+    let settling = Settling { before, idle: patience.idle, timeout: patience.timeout };
+    let ending = follow(
+        &executor.observer,
+        "the answer to input",
+        &mut trail,
+        patience.timeout,
+        |trail, moment| settling.ending(trail, moment, running.as_ref()),
+    )
+    .await?;
+    Ok(Stroked::Settled(executor.conclude(&trail, ending, running.as_ref()).after(remark)))
+}
+
+/// `None` for an Enter that is not needed.
+async fn strike(executor: &Executor, target: &str, strokes: &Strokes) -> Result<Option<Struck>> {
+    let ledger = &executor.ledger;
+    let look = executor.observer.look(target).await?;
+    if strokes.is_lone_enter() && look.question().is_none() && ledger.swallows_enter(&look.pane) {
+        return Ok(None);
+    }
+    let mut writable = executor.guard.writable(look, Write::Strokes(strokes)).await?;
+    let before = writable.look().clone();
+    let origin = Origin::of_write(&before, strokes.echo(&before));
+    ledger.start_waits_at(&before.pane, origin.clone());
+    if before.at_prompt() && before.tty.input == Input::Raw {
+        // Whatever we started there has ended, and its end is no answer to this input.
+        ledger.end_pending(&before.pane);
+    }
+    if !strokes.leave_question_open(&before) {
+        ledger.question_answered(&before.pane);
+    }
+    if !strokes.text.is_empty() {
+        writable.send_text(&strokes.text, strokes.manner_for(&before)).await?;
+        ledger.text_typed(&before.pane);
+    }
+    let remark = press_keys(executor, &mut writable, Pressing::new(strokes, &before)).await?;
+    Ok(Some(Struck { before, origin, remark }))
+}
+
+async fn press_keys(
+    executor: &Executor,
+    writable: &mut WritablePane<'_>,
+    mut pressing: Pressing<'_>,
+) -> Result<Option<Remark>> {
+    let pane = writable.look().pane.clone();
+    while let Some(keys @ [first, ..]) = pressing.next_run() {
+        if let Some(pause) = pressing.pause(executor.ledger.time_since_typing(&pane)) {
+            sleep(pause).await;
+            let refreshed = writable.refresh().await.ok();
+            match pressing.after_pause(refreshed.map(|_| writable.look())) {
+                AfterPause::GoOn => {}
+                AfterPause::LeaveEnterOut => return Ok(Some(Remark::EnterLeftOut)),
+                AfterPause::Stop => {
+                    let why = Refusal::StoppedBefore { key: first.name.clone() };
+                    return Err(executor.guard.refuse(writable.look(), why));
+                }
+            }
+        }
+        writable.press(keys).await?;
+        pressing.advance();
+        if pressing.ends_in_text() {
+            executor.ledger.text_typed(&pane);
+        } else {
+            executor.ledger.typing_ended(&pane);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,130 @@
+//! Getting a message into a receiver's input box, and seeing it leave.
+
+use std::time::Duration;
+
+use crate::executor::guard::WritablePane;
+use crate::executor::{Executor, Listening, Result};
+use crate::pane::delivery::{
+    ENTER_PATIENCE, Pasted, Pasting, Readiness, Readying, Submission, Submitting,
+    doubt_before_enter,
+};
+use crate::pane::header::{Message, Sender};
+use crate::pane::key::Key;
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::refusal::{Doubt, Refusal};
+use crate::pane::reply::Sent;
+use crate::pane::rules::Write;
+use crate::pane::strokes::Manner;
+use crate::pane::trail::Origin;
+use crate::system::Processes;
+use crate::text;
+
+/// A message that has been submitted.
+pub struct Delivered {
+    /// The receiver, just after.
+    pub look: Look,
+    pub sent: Sent,
+}
+
+/// Whether the sender goes on to wait for the reply.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Then {
+    Waits,
+    Returns,
+}
+
+/// `timeout` bounds the wait for a receiver that is busy.
+pub async fn deliver(
+    executor: &Executor,
+    target: &str,
+    text: &str,
+    then: Then,
+    timeout: Duration,
+) -> Result<Delivered> {
+    let look = executor.observer.look(target).await?;
+    let panes = executor.directory().recent().await?;
+    let sender = sender(executor, panes.own.as_ref(), then);
+    let message = Message::new(text, sender, &text::nonce());
+    let mut writable =
+        executor.guard.writable(look, Write::Message { text, message: &message }).await?;
+    await_ready(executor, &mut writable, timeout).await?;
+
+    let origin = Origin::of_write(writable.look(), Some(&message.whole));
+    executor.ledger.start_waits_at(&writable.look().pane, origin.clone());
+    let pasted = paste(&mut writable, &message).await?;
+    submit(executor, &mut writable, &message, pasted).await?;
+
+    let look = writable.release();
+    let sent = Sent { origin };
+    executor.ledger.message_submitted(&look.pane, sent.clone());
+    if let Sender::Listening(_) = sender {
+        executor.ledger.reply_invited(&look.pane);
+    }
+    Ok(Delivered { look, sent })
+}
+
+fn sender<'a>(executor: &Executor, own: Option<&'a Pane>, then: Then) -> Sender<'a> {
+    let Some(own) = own else { return Sender::OutsideTmux };
+    let takes_replies = match executor.user.listening() {
+        Listening::Nobody => false,
+        Listening::UntilTaskEnds => then == Then::Waits,
+        Listening::BetweenTasksToo => true,
+        // An agent that waits in this call is busy, and a reply to its pane would wait for it.
+        Listening::Caller => {
+            then == Then::Returns
+                && executor.directory().agent_of(own, &Processes::current()).is_some()
+        }
+    };
+    if takes_replies { Sender::Listening(own) } else { Sender::NotListening(own) }
+}
+
+async fn await_ready(
+    executor: &Executor,
+    writable: &mut WritablePane<'_>,
+    timeout: Duration,
+) -> Result<()> {
+    // In a look from before our turn, text in the box may have been another sender's.
+    writable.refresh().await?;
+    let mut readying = Readying::new(timeout);
+    match writable.watch_in_line("a receiver", |look, moment| readying.ending(look, moment)).await?
+    {
+        Readiness::Ready => Ok(()),
+        Readiness::Refused(why) => Err(executor.guard.refuse(writable.look(), why)),
+    }
+}
+
+async fn paste(writable: &mut WritablePane<'_>, message: &Message) -> Result<Pasted> {
+    let mut pasting = Pasting::new(writable.look());
+    writable.send_text(&message.whole, Manner::Pasted).await?;
+    writable.watch("a paste", |look, moment| pasting.ending(look, moment)).await
+}
+
+/// Presses Enter until the text has left the input box.
+async fn submit(
+    executor: &Executor,
+    writable: &mut WritablePane<'_>,
+    message: &Message,
+    pasted: Pasted,
+) -> Result<()> {
+    let undelivered =
+        |look: &Look, doubt| Err(executor.guard.refuse(look, Refusal::Undelivered(doubt)));
+    for patience in ENTER_PATIENCE {
+        let before = writable.look().clone();
+        if let Some(doubt) = doubt_before_enter(&before, pasted) {
+            return undelivered(&before, doubt);
+        }
+        writable.press(&[Key::enter()]).await?;
+        let mut submitting = Submitting::new(&before, &message.id, pasted, patience);
+        match writable.watch("an Enter", |look, moment| submitting.ending(look, moment)).await {
+            Ok(Submission::Taken) => return Ok(()),
+            Ok(Submission::StillInBox) => {}
+            Ok(Submission::NoSign) => return undelivered(writable.look(), Doubt::NoSign),
+            Err(_) => {
+                let last_words = executor.observer.look_again(&before, 0).await?;
+                return undelivered(last_words.as_ref().unwrap_or(&before), Doubt::ProgramEnded);
+            }
+        }
+    }
+    undelivered(writable.look(), Doubt::StillInBox)
+}

@@ -1,0 +1,12 @@
+//! What can be done to panes, a file for each kind. No action imports another: a tool that needs two
+//! calls them in turn.
+
+pub mod arrange;
+pub mod input;
+pub mod message;
+pub mod open;
+pub mod read;
+pub mod reply;
+pub mod run;
+pub mod survey;
+pub mod wait;

@@ -1,0 +1,70 @@
+//! Reading a pane.
+
+use crate::executor::observer::catch_up;
+use crate::executor::{Executor, Glance, Remark, Report, Result};
+use crate::limits::READ_LINES;
+use crate::pane::ending::Ending;
+use crate::pane::look::Look;
+use crate::pane::mark::{ANCHOR_ROWS, DEEPEST_ROWS};
+use crate::pane::trail::{Origin, Trail};
+
+/// The last `lines` lines.
+pub async fn read(executor: &Executor, target: &str, lines: usize) -> Result<Report> {
+    let given = lines.min(READ_LINES);
+    let mut look = executor.observer.look_back(glance(target, lines)).await?;
+    while may_lack_lines(&look, given) {
+        match executor.observer.look_again(&look, DEEPEST_ROWS.min(4 * look.rows)).await? {
+            Some(deeper) => look = deeper,
+            None => break,
+        }
+    }
+    let mut report = Report::with_text(last_lines(look.text(), given));
+    if lines > given && look.line_count() > given {
+        report.remarks.push(Remark::CutToLimit { lines: given });
+    }
+    Ok(executor.show(&look, report))
+}
+
+/// What has come since the last result that showed the pane, up to `lines` lines.
+pub async fn read_new(executor: &Executor, target: &str, lines: usize) -> Result<Report> {
+    let look = executor.observer.look(target).await?;
+    let Some(mark) = executor.ledger.shown_up_to(&look.pane) else {
+        return read(executor, &look.pane.id, lines).await;
+    };
+    let mut trail = Trail::new(look, Origin::at(mark));
+    catch_up(&executor.observer, &mut trail).await?;
+    if let Some(gone) = trail.gone {
+        return Ok(executor.conclude(&trail, Ending::Gone(gone), None));
+    }
+    if !trail.has_new_lines() {
+        return Ok(executor.show(&trail.look, Report::default().after([Remark::NothingNew])));
+    }
+    let mut report = Report::of(trail.output());
+    let given = lines.min(READ_LINES);
+    if let cut @ 1.. = report.text.lines().count().saturating_sub(given) {
+        report.text = last_lines(&report.text, given);
+        report.remarks.push(Remark::EarlierNewLinesCut { lines: cut });
+    }
+    Ok(executor.show(&trail.look, report))
+}
+
+/// The look that a read of so many lines starts with.
+pub fn glance(target: &str, lines: usize) -> Glance {
+    Glance { target: target.into(), rows: lines.min(READ_LINES) + ANCHOR_ROWS }
+}
+
+/// Takes the looks of several reads in one tmux process. The reads must follow, in this order.
+pub async fn read_ahead(executor: &Executor, glances: Vec<Glance>) {
+    executor.observer.look_ahead(glances).await;
+}
+
+/// Wrapped lines take several rows each, and the first line of a capture may be only a part of one.
+fn may_lack_lines(look: &Look, wanted: usize) -> bool {
+    let has_more_above = look.rows < look.pane.history.min(DEEPEST_ROWS) && !look.pane.alternate;
+    has_more_above && look.line_count() <= wanted
+}
+
+fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
+}

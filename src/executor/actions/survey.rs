@@ -1,0 +1,71 @@
+//! Looking at all panes at once. None of this counts as a read.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use regex::Regex;
+
+use crate::executor::{Executor, Result};
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::target::Panes;
+
+const SEARCHED_ROWS: usize = 500;
+const MATCHES_PER_PANE: usize = 10;
+const MATCHES: usize = 200;
+
+/// A look at each pane that may be seen.
+pub struct Listing(pub Vec<Look>);
+
+#[derive(Default)]
+pub struct Found {
+    /// The panes that have any, with their last matches.
+    pub panes: Vec<Matches>,
+    /// How many more lines fit.
+    pub left_out: usize,
+}
+
+pub struct Matches {
+    pub pane: Pane,
+    pub lines: Vec<String>,
+}
+
+/// Which tmux we talk to.
+pub struct Connection {
+    pub version: String,
+    pub binary: PathBuf,
+    pub panes: Arc<Panes>,
+}
+
+pub async fn list(executor: &Executor) -> Result<Listing> {
+    Ok(Listing(executor.observer.look_everywhere(0).await?))
+}
+
+pub async fn search(executor: &Executor, pattern: &Regex) -> Result<Found> {
+    let mut found = Found::default();
+    let mut room = MATCHES;
+    // Our own pane shows this very call.
+    for look in
+        executor.observer.look_everywhere(SEARCHED_ROWS).await?.iter().filter(|look| !look.own)
+    {
+        let fitting: Vec<_> = look.text().lines().filter(|line| pattern.is_match(line)).collect();
+        let given = fitting.len().min(MATCHES_PER_PANE).min(room);
+        let skipped = fitting.len() - given;
+        room -= given;
+        found.left_out += skipped;
+        if given > 0 {
+            let lines = fitting[skipped..].iter().map(|&line| line.into()).collect();
+            found.panes.push(Matches { pane: look.pane.clone(), lines });
+        }
+    }
+    Ok(found)
+}
+
+pub async fn connection(executor: &Executor) -> Result<Connection> {
+    let directory = executor.directory();
+    Ok(Connection {
+        version: directory.reader.version().await?,
+        binary: directory.reader.binary(),
+        panes: directory.panes().await?,
+    })
+}

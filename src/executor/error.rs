@@ -1,0 +1,81 @@
+//! Why an action failed. `tools::words` puts it into words.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::report::Report;
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::refusal::Refusal;
+use crate::pane::target::{BadName, Miss};
+use crate::tmux;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug)]
+pub enum Error {
+    Tmux(tmux::Error),
+    Target(Miss),
+    /// The pane, as this look shows it, can't take the input.
+    Refused {
+        look: Box<Look>,
+        why: Refusal,
+    },
+    Denied(Denial),
+    NoPatternShowed {
+        timeout: Duration,
+        seen: Box<Report>,
+    },
+    NoSignal {
+        timeout: Duration,
+    },
+    Name(BadName),
+    NoSuchFolder(String),
+    /// A pane was opened, and its shell ended at once.
+    ShellEnded(Box<Look>),
+    NoTemporaryFile(io::Error),
+    NoLedger {
+        folder: PathBuf,
+        why: io::Error,
+    },
+}
+
+/// A change that the user does not allow.
+#[derive(Debug)]
+pub enum Denial {
+    ReadOnly,
+    SaidNo { why: Option<String> },
+    WouldHitOwnPane(Box<Pane>),
+    OpenedByOthers(Box<Pane>),
+}
+
+impl Error {
+    pub(super) fn refused(look: &Look, why: Refusal) -> Self {
+        Self::Refused { look: Box::new(look.clone()), why }
+    }
+}
+
+impl From<tmux::Error> for Error {
+    fn from(error: tmux::Error) -> Self {
+        Self::Tmux(error)
+    }
+}
+
+impl From<Miss> for Error {
+    fn from(miss: Miss) -> Self {
+        Self::Target(miss)
+    }
+}
+
+impl From<Denial> for Error {
+    fn from(denial: Denial) -> Self {
+        Self::Denied(denial)
+    }
+}
+
+impl From<BadName> for Error {
+    fn from(bad: BadName) -> Self {
+        Self::Name(bad)
+    }
+}

@@ -1,0 +1,118 @@
+//! The user's consent to a change: never under `--read-only`, and on request under `--confirm`.
+
+use std::sync::{Arc, Mutex};
+
+use crate::executor::error::{Denial, Result};
+use crate::executor::user::{Consent, User};
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::rules::{Policy, Write};
+use crate::pane::scope::Scope;
+use crate::pane::strokes::Strokes;
+use crate::screen::Asks;
+use crate::sync::lock;
+
+pub struct Asker {
+    read_only: bool,
+    confirm: bool,
+    user: Arc<dyn User>,
+    /// The keys of the panes for which the user has said "always".
+    trusted: Mutex<Vec<String>>,
+}
+
+pub struct Request<'a> {
+    reach: Reach<'a>,
+    /// What would be done, with the exact text or keys.
+    deed: String,
+    /// Whether an earlier "always" for the pane covers it.
+    trust_counts: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reach<'a> {
+    Part(&'a Scope),
+    Server,
+}
+
+/// A change that was made.
+#[derive(Debug)]
+pub enum Changed {
+    /// `place` is such as `pane %1 (build)`, and `deed` such as `kill it`.
+    In { place: String, deed: String },
+    /// It took the server's last pane.
+    ServerEnded,
+}
+
+impl Asker {
+    pub fn new(policy: &Policy, user: Arc<dyn User>) -> Self {
+        Self {
+            read_only: policy.read_only,
+            confirm: policy.confirm,
+            user,
+            trusted: Mutex::default(),
+        }
+    }
+
+    /// Fails unless the change may be made. Returns what to report once it has been.
+    pub async fn ask(&self, request: Request<'_>) -> Result<Changed> {
+        if self.read_only {
+            return Err(Denial::ReadOnly.into());
+        }
+        let (place, pane) = match request.reach {
+            Reach::Part(scope) => (scope.name.clone(), scope.pane()),
+            Reach::Server => ("the tmux server".into(), None),
+        };
+        let is_trusted = pane.is_some_and(|pane| lock(&self.trusted).contains(&pane.key()));
+        if self.confirm && !(is_trusted && request.trust_counts) {
+            let running =
+                pane.map(|pane| format!(", running {}", pane.command)).unwrap_or_default();
+            match self.user.confirm(format!("In {place}{running}: {}", request.deed)).await {
+                Consent::Yes => {}
+                Consent::AlwaysForPane => lock(&self.trusted).extend(pane.map(Pane::key)),
+                Consent::No { why } => return Err(Denial::SaidNo { why }.into()),
+            }
+        }
+        Ok(Changed::In { place, deed: request.deed })
+    }
+}
+
+impl<'a> Request<'a> {
+    pub fn new(reach: Reach<'a>, deed: String) -> Self {
+        Self { reach, deed, trust_counts: true }
+    }
+
+    pub fn even_if_trusted(self) -> Self {
+        Self { trust_counts: false, ..self }
+    }
+
+    pub fn for_write(scope: &'a Scope, look: &Look, write: Write, policy: &Policy) -> Self {
+        let deed = match write {
+            Write::Strokes(strokes) => describe(strokes),
+            Write::Command(command) => format!("run {command:?}"),
+            Write::Message { text, .. } => format!("send the message {text:?}"),
+        };
+        let Some(question) = look.question().filter(|_| !write.only_cancels()) else {
+            return Self::new(Reach::Part(scope), deed);
+        };
+        let request =
+            Self::new(Reach::Part(scope), format!("{deed}\nThis answers:\n{}", question.text));
+        // A user who trusts us with a pane has not thereby approved all that its agent asks.
+        if question.kind == Asks::Permission && !policy.approve {
+            request.even_if_trusted()
+        } else {
+            request
+        }
+    }
+}
+
+fn describe(strokes: &Strokes) -> String {
+    let Strokes { text, keys, .. } = strokes;
+    let names = keys.iter().map(|key| &*key.name).collect::<Vec<_>>().join(" ");
+    if text.is_empty() {
+        format!("press {names}")
+    } else if keys.is_empty() {
+        format!("type {text:?}")
+    } else {
+        format!("type {text:?}, then press {names}")
+    }
+}

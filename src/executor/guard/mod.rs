@@ -1,0 +1,193 @@
+//! The guard holds the only `tmux::Writer`, so all input and every change passes here.
+//!
+//! For input, it takes a look and the ledger, and gives out a `WritablePane` or a refusal. The
+//! rules themselves are in `pane::rules`.
+
+mod consent;
+mod turn;
+mod writable;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use consent::Changed;
+use consent::{Asker, Reach, Request};
+pub use writable::{Page, ScrollablePane, WritablePane};
+
+use super::error::{Denial, Error, Result};
+use super::ledger::{Ledger, Question};
+use super::observer::Observer;
+use super::user::User;
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::refusal::{Refusal, Shows};
+use crate::pane::rules::{self, Allowed, Policy, Write};
+use crate::pane::scope::Scope;
+use crate::screen::Asks;
+use crate::text;
+use crate::tmux::{self, Change, NewPane, Signal, Spot, Tmux, Writer};
+
+pub struct Guard {
+    pub policy: Policy,
+    writer: Writer,
+    observer: Arc<Observer>,
+    ledger: Arc<Ledger>,
+    user: Arc<dyn User>,
+    asker: Asker,
+}
+
+impl Guard {
+    pub fn new(
+        tmux: Tmux,
+        policy: Policy,
+        observer: Arc<Observer>,
+        ledger: Arc<Ledger>,
+        user: Arc<dyn User>,
+    ) -> Self {
+        let asker = Asker::new(&policy, user.clone());
+        Self { policy, writer: Writer::new(tmux), observer, ledger, user, asker }
+    }
+
+    /// Applies the rules, asks the user if that is wanted, and uses the read up.
+    pub async fn writable(&self, look: Look, write: Write<'_>) -> Result<WritablePane<'_>> {
+        let is_asked = self.policy.confirm || self.policy.read_only;
+        if is_asked {
+            // The user is not troubled with a write that would be refused anyway.
+            self.check(&look, write)?;
+            let scope = Scope::of_pane(&look.pane);
+            self.asker.ask(Request::for_write(&scope, &look, write, &self.policy)).await?;
+        }
+        let mut pane = WritablePane::take(&self.writer, &self.observer, look).await?;
+        if is_asked {
+            pane.refresh().await?;
+        }
+        let allowed = self.check(pane.look(), write)?;
+        self.ledger.write_allowed(&pane.look().pane);
+        if let Allowed::IfLineIsEmpty(shell) = allowed {
+            pane.prove_line_empty(shell).await?;
+        }
+        Ok(pane)
+    }
+
+    /// For paging through the answer to a message, which passed the rules when it was sent.
+    pub async fn scrollable(&self, look: Look) -> Result<ScrollablePane<'_>> {
+        if self.policy.read_only {
+            return Err(Denial::ReadOnly.into());
+        }
+        let mut pane = WritablePane::take(&self.writer, &self.observer, look).await?;
+        pane.refresh().await?;
+        let look = pane.look();
+        let unanswered = self.ledger.unanswered(&look.pane);
+        rules::may_scroll(look, unanswered.as_ref()).map_err(|why| Error::refused(look, why))?;
+        Ok(ScrollablePane::new(pane))
+    }
+
+    /// `deed` says what the change is, for the user to confirm.
+    pub async fn change(&self, scope: &Scope, change: Change<'_>, deed: String) -> Result<Changed> {
+        if change.destroys() {
+            self.may_destroy(&scope.panes).await?;
+        }
+        let request = Request::new(Reach::Part(scope), deed);
+        let changed = self.asker.ask(request).await?;
+        match self.writer.change(scope, &change).await {
+            // The server leaves with its last pane, maybe before it has answered.
+            Err(tmux::Error::NoServer) if change.destroys() => Ok(Changed::ServerEnded),
+            done => Ok(done.map(|()| changed)?),
+        }
+    }
+
+    pub async fn kill_server(&self) -> Result<Changed> {
+        self.may_destroy(&self.observer.directory.whole_server().await?.visible).await?;
+        let changed = self.asker.ask(Request::new(Reach::Server, "kill it".into())).await?;
+        match self.writer.kill_server().await {
+            Err(tmux::Error::NoServer) => Ok(Changed::ServerEnded),
+            done => Ok(done.map(|()| changed)?),
+        }
+    }
+
+    /// Returns a first look at the new pane, which the caller may from now on kill.
+    pub async fn open(&self, new: &NewPane<'_>) -> Result<Look> {
+        let split;
+        let request = match &new.spot {
+            Spot::Session { .. } => Request::new(Reach::Server, "open a session".into()),
+            Spot::Window { session, .. } => {
+                Request::new(Reach::Part(session), "open a window".into())
+            }
+            Spot::Split { pane, .. } => {
+                split = Scope::of_pane(pane);
+                Request::new(Reach::Part(&split), "open a pane".into())
+            }
+        };
+        self.asker.ask(request.even_if_trusted()).await?;
+        let look = self.observer.look(&self.writer.open(new).await?).await?;
+        self.ledger.pane_opened(&look.pane);
+        Ok(look)
+    }
+
+    pub async fn signal(&self, channel: &str) -> Result<Changed> {
+        self.observer.directory.whole_server().await?;
+        let changed =
+            self.asker.ask(Request::new(Reach::Server, format!("signal {channel:?}"))).await?;
+        self.writer.signal(channel).await?;
+        Ok(changed)
+    }
+
+    pub async fn wait_for_signal(&self, channel: &str, timeout: Duration) -> Result<Signal> {
+        self.observer.directory.whole_server().await?;
+        self.asker
+            .ask(Request::new(Reach::Server, format!("wait on the channel {channel:?}")))
+            .await?;
+        Ok(self.writer.wait_for_signal(channel, timeout).await?)
+    }
+
+    /// Says that a result shows this look.
+    pub fn note_shown(&self, look: &Look) {
+        if self.ledger.screen_shown(look) == Question::New {
+            self.report_dialog(look);
+        }
+    }
+
+    /// The error for a refusal. What its words will show of the pane counts as shown.
+    pub fn refuse(&self, look: &Look, why: Refusal) -> Error {
+        match why.shows() {
+            Shows::Nothing => {}
+            Shows::Question => self.note_question_shown(look),
+            Shows::Screen => self.note_shown(look),
+        }
+        Error::refused(look, why)
+    }
+
+    fn check(&self, look: &Look, write: Write) -> Result<Allowed> {
+        let knowledge = self.ledger.knowledge_of(&look.pane);
+        rules::may_write(look, write, &knowledge, &self.policy)
+            .map_err(|why| self.refuse(look, why))
+    }
+
+    async fn may_destroy(&self, doomed: &[Pane]) -> Result<()> {
+        let panes = self.observer.directory.recent().await?;
+        if let Some(own) = doomed.iter().find(|pane| panes.is_own(pane)) {
+            return Err(Denial::WouldHitOwnPane(Box::new(own.clone())).into());
+        }
+        match doomed.iter().find(|pane| !self.policy.teardown && !self.ledger.has_opened(pane)) {
+            Some(theirs) => Err(Denial::OpenedByOthers(Box::new(theirs.clone())).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn note_question_shown(&self, look: &Look) {
+        if self.ledger.question_shown(look) == Question::New {
+            self.report_dialog(look);
+        }
+    }
+
+    /// Tells the user of a dialog that only they can answer.
+    fn report_dialog(&self, look: &Look) {
+        if let Some(dialog) = look.question()
+            && dialog.kind == Asks::Permission
+            && !self.policy.approve
+        {
+            let asks = text::one_line(&dialog.text, 200);
+            self.user.notice(format!("{} is waiting for your approval: {asks}", look.pane));
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! What a caller has read of each pane, and what it has started and sent there.
+
+mod file;
+mod record;
+
+use std::io;
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use file::LedgerFile;
+use record::{Pending, Record, Records};
+
+use crate::pane::command::Running;
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::mark::Mark;
+use crate::pane::reply::Sent;
+use crate::pane::rules::Knowledge;
+use crate::pane::trail::Origin;
+use crate::sync::lock;
+
+/// It lasts for one run, or lies in a file between the calls of one caller.
+#[derive(Default)]
+pub struct Ledger {
+    records: Mutex<Records>,
+    file: Option<LedgerFile>,
+    /// Panes that were invited to type a reply into ours, and have not.
+    replies_due: Mutex<Vec<Pane>>,
+}
+
+/// Whether a result shows another question than the one before it did.
+#[derive(PartialEq)]
+pub enum Question {
+    New,
+    Same,
+}
+
+impl Ledger {
+    /// A ledger that all processes of one caller share. The folder must be private.
+    pub fn in_file(folder: &Path, caller: &str) -> io::Result<Self> {
+        Ok(Self { file: Some(LedgerFile::create(folder, caller)?), ..Self::default() })
+    }
+
+    // Reads.
+
+    /// A result shows the pane's screen.
+    pub fn screen_shown(&self, look: &Look) -> Question {
+        let mark = Mark::at(look);
+        self.change(&look.pane, |record| {
+            record.read = Some(look.identity());
+            record.read_at = Some(SystemTime::now());
+            // After a write, waits start there, however often the pane is read.
+            if !record.origin.as_ref().is_some_and(Origin::is_a_write) {
+                record.origin = Some(Origin::at(mark.clone()));
+            }
+            record.shown_up_to = Some(mark);
+            show_question(record, look)
+        })
+    }
+
+    /// A result shows only the pane's question.
+    pub fn question_shown(&self, look: &Look) -> Question {
+        self.change(&look.pane, |record| show_question(record, look))
+    }
+
+    /// The caller has now seen all results so far.
+    pub fn next_turn(&self) {
+        self.change_all(|records| {
+            records.values_mut().for_each(|record| record.seen_question = record.shown_question);
+        });
+    }
+
+    pub fn knowledge_of(&self, pane: &Pane) -> Knowledge {
+        self.get(pane, |record| Knowledge {
+            read: record.read.clone(),
+            seen_question: record.seen_question,
+            typed: record
+                .typed_at
+                .and(record.origin.as_ref())
+                .and_then(Origin::echo)
+                .map(Into::into),
+            running: record.running().cloned(),
+        })
+    }
+
+    /// Where the last result that showed the pane ended.
+    pub fn shown_up_to(&self, pane: &Pane) -> Option<Mark> {
+        self.get(pane, |record| record.shown_up_to.clone())
+    }
+
+    // Writes.
+
+    /// A write has passed the guard, which uses the read up.
+    pub fn write_allowed(&self, pane: &Pane) {
+        self.change(pane, |record| {
+            record.read = None;
+            record.last_write_was_message = false;
+        });
+    }
+
+    /// The same words may be asked again, of something else, so they must be seen anew.
+    pub fn question_answered(&self, pane: &Pane) {
+        self.change(pane, |record| {
+            record.shown_question = None;
+            record.seen_question = None;
+        });
+    }
+
+    pub fn text_typed(&self, pane: &Pane) {
+        self.change(pane, |record| record.typed_at = Some(SystemTime::now()));
+    }
+
+    /// A key that is no text has followed the text.
+    pub fn typing_ended(&self, pane: &Pane) {
+        self.change(pane, |record| record.typed_at = None);
+    }
+
+    pub fn time_since_typing(&self, pane: &Pane) -> Option<Duration> {
+        self.get(pane, |record| record.typed_at?.elapsed().ok())
+    }
+
+    pub fn pane_opened(&self, pane: &Pane) {
+        self.change(pane, |record| record.opened = true);
+    }
+
+    pub fn has_opened(&self, pane: &Pane) -> bool {
+        self.get(pane, |record| record.opened)
+    }
+
+    // Waits.
+
+    pub fn start_waits_at(&self, pane: &Pane, origin: Origin) {
+        self.change(pane, |record| record.origin = Some(origin));
+    }
+
+    pub fn origin(&self, pane: &Pane) -> Option<Origin> {
+        self.get(pane, |record| record.origin.clone())
+    }
+
+    pub fn command_started(&self, pane: &Pane, running: Running) {
+        self.change(pane, |record| record.pending = Some(Pending::Command(running)));
+    }
+
+    pub fn running(&self, pane: &Pane) -> Option<Running> {
+        self.get(pane, |record| record.running().cloned())
+    }
+
+    /// No later wait is to report the end of the pane's command, or its reply.
+    pub fn end_pending(&self, pane: &Pane) {
+        self.change(pane, |record| record.pending = None);
+    }
+
+    // Messages.
+
+    pub fn message_submitted(&self, pane: &Pane, sent: Sent) {
+        self.change(pane, |record| {
+            record.last_write_was_message = true;
+            record.typed_at = None;
+            record.pending = Some(Pending::Reply(sent));
+        });
+    }
+
+    /// The message whose reply has not been reported.
+    pub fn unanswered(&self, pane: &Pane) -> Option<Sent> {
+        self.get(pane, |record| match &record.pending {
+            Some(Pending::Reply(sent)) => Some(sent.clone()),
+            _ => None,
+        })
+    }
+
+    /// Whether an Enter would only repeat that of a message. This is true once for each message.
+    pub fn swallows_enter(&self, pane: &Pane) -> bool {
+        self.change(pane, |record| std::mem::take(&mut record.last_write_was_message))
+    }
+
+    pub fn reply_invited(&self, pane: &Pane) {
+        lock(&self.replies_due).push(pane.clone());
+    }
+
+    pub fn reply_came(&self, pane: &Pane) {
+        lock(&self.replies_due).retain(|due| due.id != pane.id);
+    }
+
+    pub fn replies_due(&self) -> Vec<Pane> {
+        lock(&self.replies_due).clone()
+    }
+
+    fn get<T>(&self, pane: &Pane, read: impl FnOnce(&Record) -> T) -> T {
+        self.change(pane, |record| read(record))
+    }
+
+    fn change<T>(&self, pane: &Pane, change: impl FnOnce(&mut Record) -> T) -> T {
+        self.change_all(|records| {
+            let record = records.entry(pane.key()).or_default();
+            record.used_at = Some(SystemTime::now());
+            change(record)
+        })
+    }
+
+    fn change_all<T>(&self, change: impl FnOnce(&mut Records) -> T) -> T {
+        let mut records = lock(&self.records);
+        match &self.file {
+            Some(file) => file.change(&mut records, change),
+            None => change(&mut records),
+        }
+    }
+}
+
+fn show_question(record: &mut Record, look: &Look) -> Question {
+    let before = std::mem::replace(&mut record.shown_question, look.question_id);
+    if before == look.question_id { Question::Same } else { Question::New }
+}

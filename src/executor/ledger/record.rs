@@ -1,0 +1,52 @@
+//! What the ledger holds of one pane.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::pane::command::Running;
+use crate::pane::fingerprint::Fingerprint;
+use crate::pane::look::Identity;
+use crate::pane::mark::Mark;
+use crate::pane::reply::Sent;
+use crate::pane::trail::Origin;
+
+/// By each pane's key.
+pub type Records = HashMap<String, Record>;
+
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Record {
+    /// What ran there at a read that no write has used up.
+    pub read: Option<Identity>,
+    pub read_at: Option<SystemTime>,
+    pub shown_up_to: Option<Mark>,
+    /// The question in the latest result.
+    pub shown_question: Option<Fingerprint>,
+    /// The question in the latest result that the caller had before this turn.
+    pub seen_question: Option<Fingerprint>,
+    /// Where a wait starts.
+    pub origin: Option<Origin>,
+    /// When text was typed, if no other key has followed.
+    pub typed_at: Option<SystemTime>,
+    pub last_write_was_message: bool,
+    pub pending: Option<Pending>,
+    pub opened: bool,
+    pub used_at: Option<SystemTime>,
+}
+
+/// Something that was started, and whose end a later wait reports.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Pending {
+    Command(Running),
+    Reply(Sent),
+}
+
+impl Record {
+    pub fn running(&self) -> Option<&Running> {
+        match &self.pending {
+            Some(Pending::Command(running)) => Some(running),
+            _ => None,
+        }
+    }
+}

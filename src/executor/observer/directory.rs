@@ -1,0 +1,190 @@
+//! Which panes there are, which is ours, and which one a target means.
+
+use std::cell::OnceCell;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use crate::executor::error::Result;
+use crate::pane::caller::Caller;
+use crate::pane::foreground::Foreground;
+use crate::pane::listing::{Capture, Pane};
+use crate::pane::scope::{Level, Scope};
+use crate::pane::target::{Miss, Panes};
+use crate::screen::{Receiver, Receivers};
+use crate::sync::lock;
+use crate::system::Processes;
+use crate::tmux::{self, Detail, Query, Reader, Survey, Surveyed, Wanted};
+
+type MakeReceivers = Box<dyn FnOnce() -> Receivers + Send>;
+
+pub struct Directory {
+    pub(in crate::executor) reader: Reader,
+    caller: Caller,
+    receivers: LazyLock<Receivers, MakeReceivers>,
+    /// The keys of the only panes that may be seen.
+    only_keys: Option<Vec<String>>,
+    last_listed: Mutex<Option<Arc<Panes>>>,
+}
+
+/// A listing, with the captures that were taken at the same moment.
+pub(super) struct Listing {
+    pub panes: Arc<Panes>,
+    pub captures: Vec<Option<Capture>>,
+}
+
+impl Directory {
+    pub(in crate::executor) fn new(
+        reader: Reader,
+        caller: Caller,
+        receivers: MakeReceivers,
+    ) -> Self {
+        let receivers = LazyLock::new(receivers);
+        Self { reader, caller, receivers, only_keys: None, last_listed: Mutex::default() }
+    }
+
+    /// Hides all other panes. Each target is resolved once, so no later label can widen it.
+    /// A pane's key is a target here too, since that is what a saved run keeps.
+    pub(in crate::executor) async fn restrict_to(&mut self, targets: &[String]) -> Result<()> {
+        let panes = self.panes().await?;
+        let key_of = |target: &String| {
+            let is_key = panes.visible.iter().any(|pane| pane.key() == *target);
+            if is_key { Ok(target.clone()) } else { self.resolve(&panes, target).map(Pane::key) }
+        };
+        self.only_keys = Some(targets.iter().map(key_of).collect::<Result<_>>()?);
+        *lock(&self.last_listed) = None;
+        Ok(())
+    }
+
+    /// The keys of the only panes that may be seen, if the user has set such a limit.
+    pub fn only_keys(&self) -> Option<&[String]> {
+        self.only_keys.as_deref()
+    }
+
+    /// The panes, now. With no server there are none.
+    pub async fn panes(&self) -> Result<Arc<Panes>> {
+        let recent = self.recent().await?;
+        Ok(self.list_and_capture(&recent, Vec::new()).await?.panes)
+    }
+
+    /// The panes, for a call that reaches the whole server and so must be allowed them all.
+    pub async fn whole_server(&self) -> Result<Arc<Panes>> {
+        if self.only_keys.is_some() {
+            return Err(Miss::WholeServer.into());
+        }
+        self.panes().await
+    }
+
+    /// The pane that the target means now.
+    pub async fn pane(&self, target: &str) -> Result<Pane> {
+        self.resolve(&*self.panes().await?, target).cloned()
+    }
+
+    /// The pane that the target means, or the window or session that it names or is in.
+    pub async fn scope(&self, target: &str, level: Level) -> Result<Scope> {
+        let panes = self.panes().await?;
+        Ok(Scope::find(&panes, target, level, &self.agent_test())?)
+    }
+
+    /// Asks about tmux itself.
+    pub async fn ask(&self, query: Query<'_>) -> Result<String> {
+        Ok(self.reader.ask(query).await?)
+    }
+
+    /// The id of the pane that the target meant at the last listing.
+    pub async fn recent_id_of(&self, target: &str) -> Option<String> {
+        let panes = self.recent().await.ok()?;
+        Some(self.resolve(&panes, target).ok()?.id.clone())
+    }
+
+    pub(in crate::executor) fn resolve<'a>(
+        &self,
+        panes: &'a Panes,
+        target: &str,
+    ) -> Result<&'a Pane> {
+        Ok(panes.resolve(target, &self.agent_test())?)
+    }
+
+    pub(in crate::executor) fn last_listed(&self) -> Option<Arc<Panes>> {
+        lock(&self.last_listed).clone()
+    }
+
+    /// The last listing, or else a brief one. It is only a guess at what a target means now.
+    pub(in crate::executor) async fn recent(&self) -> Result<Arc<Panes>> {
+        match self.last_listed() {
+            Some(panes) => Ok(panes),
+            None => self.list_briefly().await,
+        }
+    }
+
+    /// Which panes there are, but not what runs in them, or whether their labels are their own.
+    pub(super) async fn list_briefly(&self) -> Result<Arc<Panes>> {
+        Ok(self.list(&Survey { detail: Detail::Brief, ..Survey::default() }).await?.panes)
+    }
+
+    /// `recent` says whose labels must be checked for being inherited.
+    pub(super) async fn list_and_capture(
+        &self,
+        recent: &Panes,
+        captures: Vec<Wanted<'_>>,
+    ) -> Result<Listing> {
+        let labelled =
+            recent.visible.iter().filter(|pane| pane.label.is_some() || pane.inherits_label);
+        let labelled = labelled.map(|pane| &*pane.id).collect();
+        self.list(&Survey { captures, labelled, ..Survey::default() }).await
+    }
+
+    async fn list(&self, survey: &Survey<'_>) -> Result<Listing> {
+        let Surveyed { panes, captures } = match self.reader.survey(survey).await {
+            Err(tmux::Error::NoServer) => Surveyed::default(),
+            other => other?,
+        };
+        let own = self.own_pane(&panes).cloned();
+        let session_id = match &own {
+            Some(own) => Some(own.place.session_id.clone()),
+            None => self.caller.session_among(&panes),
+        };
+        let may_be_seen =
+            |pane: &Pane| self.only_keys.as_ref().is_none_or(|keys| keys.contains(&pane.key()));
+        let (visible, hidden) = panes.into_iter().partition(may_be_seen);
+        let panes = Arc::new(Panes { visible, hidden, own, session_id });
+        *lock(&self.last_listed) = Some(panes.clone());
+        Ok(Listing { panes, captures })
+    }
+
+    fn own_pane<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
+        let processes = Processes::current();
+        let ancestors = processes.ancestors();
+        let own = self.caller.own_pane(panes, &ancestors)?;
+        // A daemon that runs the tools of all an agent's panes passes for the pane that started it.
+        let mut callers = ancestors.iter().skip(1).filter_map(|&pid| processes.command_line(pid));
+        let Some(agent) = callers.find_map(|words| self.receivers.daemon_of(&words)) else {
+            return Some(own);
+        };
+        let may_be_the_caller = |pane: &Pane| {
+            pane.id != own.id
+                && self.agent_of(pane, &processes).is_some_and(|it| it.name() == agent.name())
+        };
+        (!panes.iter().any(may_be_the_caller)).then_some(own)
+    }
+
+    /// The known agent that is in front in a pane.
+    pub(in crate::executor) fn agent_of(
+        &self,
+        pane: &Pane,
+        processes: &Processes,
+    ) -> Option<&Receiver> {
+        self.agent_in(&processes.foreground(pane.pid)?)
+    }
+
+    pub(super) fn agent_in(&self, front: &Foreground) -> Option<&Receiver> {
+        front.members.iter().find_map(|member| self.receivers.identify(&member.command_line))
+    }
+
+    /// Tells whether a pane runs the agent of some name. It lists processes only if it is used.
+    fn agent_test(&self) -> impl Fn(&Pane, &str) -> bool {
+        let processes = OnceCell::new();
+        move |pane, name| {
+            let agent = self.agent_of(pane, processes.get_or_init(Processes::current));
+            agent.is_some_and(|agent| agent.name() == name)
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Taking looks at panes.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Mutex;
+
+use super::directory::{Directory, Listing};
+use crate::executor::error::Result;
+use crate::pane::foreground::Foreground;
+use crate::pane::judge::judge;
+use crate::pane::listing::{Capture, Pane};
+use crate::pane::look::{Look, Sighting};
+use crate::pane::mark::ANCHOR_ROWS;
+use crate::pane::target::{Miss, Panes};
+use crate::redact::Masking;
+use crate::sync::lock;
+use crate::system::{self, Processes};
+use crate::tmux::{self, Survey, Surveyed, Wanted};
+
+/// How often a look is tried while its target keeps meaning another pane.
+const TRIES: usize = 4;
+
+pub struct Observer {
+    pub directory: Directory,
+    masking: Masking,
+    /// Looks that were taken together, for the reads that come next, with their targets.
+    ahead: Mutex<VecDeque<(String, Look)>>,
+}
+
+/// A look to take.
+pub struct Glance {
+    pub target: String,
+    /// Of scrollback.
+    pub rows: usize,
+}
+
+impl Observer {
+    pub fn new(directory: Directory, masking: Masking) -> Self {
+        Self { directory, masking, ahead: Mutex::default() }
+    }
+
+    /// With enough scrollback to make a mark.
+    pub async fn look(&self, target: &str) -> Result<Look> {
+        self.look_back(Glance { target: target.into(), rows: ANCHOR_ROWS }).await
+    }
+
+    pub async fn look_back(&self, glance: Glance) -> Result<Look> {
+        let taken = lock(&self.ahead).pop_front_if(|(target, _)| *target == glance.target);
+        match taken {
+            Some((_, look)) => Ok(look),
+            None => self.look_at_all(&[glance]).await?.remove(0),
+        }
+    }
+
+    /// Takes these looks in one tmux process, for calls of `look_back` that follow in the same order.
+    pub async fn look_ahead(&self, glances: Vec<Glance>) {
+        // A look that is missing here is taken alone later, which also reports what is wrong.
+        let looks = match glances.len() {
+            0 | 1 => Vec::new(),
+            _ => self.look_at_all(&glances).await.unwrap_or_default(),
+        };
+        let taken = glances.into_iter().zip(looks);
+        *lock(&self.ahead) =
+            taken.filter_map(|(glance, look)| Some((glance.target, look.ok()?))).collect();
+    }
+
+    /// Every pane that may be seen.
+    pub async fn look_everywhere(&self, rows: usize) -> Result<Vec<Look>> {
+        let listed = self.directory.list_briefly().await?;
+        let wanted = listed.visible.iter().map(|pane| Wanted { pane, rows }).collect();
+        let Listing { panes, captures } = self.directory.list_and_capture(&listed, wanted).await?;
+        let mut captures: HashMap<_, _> =
+            listed.visible.iter().map(|pane| &pane.id).zip(captures).collect();
+        let processes = Processes::current();
+        let look_at = |pane: &Pane| {
+            let capture = captures.remove(&pane.id)??;
+            Some(self.judge_listed(&panes, pane, capture, rows, &processes))
+        };
+        Ok(panes.visible.iter().filter_map(look_at).collect())
+    }
+
+    /// The same pane, now; `None` once it has closed.
+    pub async fn look_again(&self, earlier: &Look, rows: usize) -> Result<Option<Look>> {
+        let captures = vec![Wanted { pane: &earlier.pane, rows }];
+        let survey = Survey { only: Some(&earlier.pane.id), captures, ..Survey::default() };
+        let Surveyed { panes, mut captures } = match self.directory.reader.survey(&survey).await {
+            Err(tmux::Error::NoServer) => return Ok(None),
+            other => other?,
+        };
+        let pane = panes.into_iter().find(|pane| pane.key() == earlier.pane.key());
+        Ok(pane.zip(captures.pop().flatten()).map(|(pane, capture)| {
+            // This survey has not checked whether the label is the pane's own.
+            let pane = Pane { label: earlier.pane.label.clone(), ..pane };
+            self.judge(Sighting {
+                own: earlier.own,
+                ..sight(pane, capture, rows, &Processes::current())
+            })
+        }))
+    }
+
+    /// Captures the panes that the targets meant last time, and checks that they still do.
+    /// So a look usually takes one tmux process.
+    async fn look_at_all(&self, glances: &[Glance]) -> Result<Vec<Result<Look>>> {
+        let mut recent = self.directory.recent().await?;
+        for _ in 0..TRIES {
+            let guess = |glance: &Glance| self.directory.resolve(&recent, &glance.target).ok();
+            let guesses: Vec<_> = glances.iter().map(guess).collect();
+            let wanted = guesses.iter().zip(glances);
+            let wanted = wanted
+                .filter_map(|(&pane, glance)| Some(Wanted { pane: pane?, rows: glance.rows }));
+            let Listing { panes, captures } =
+                self.directory.list_and_capture(&recent, wanted.collect()).await?;
+            if let Some(looks) = self.looks_if_guessed_right(glances, &guesses, &panes, captures) {
+                return Ok(looks);
+            }
+            recent = panes;
+        }
+        Err(Miss::Unsteady.into())
+    }
+
+    /// There is one capture for each guess that is a pane.
+    fn looks_if_guessed_right(
+        &self,
+        glances: &[Glance],
+        guesses: &[Option<&Pane>],
+        panes: &Panes,
+        captures: Vec<Option<Capture>>,
+    ) -> Option<Vec<Result<Look>>> {
+        let processes = Processes::current();
+        let mut captures = captures.into_iter();
+        let mut looks = Vec::new();
+        for (glance, guess) in glances.iter().zip(guesses) {
+            let capture = guess.and_then(|_| captures.next().flatten());
+            looks.push(match self.directory.resolve(panes, &glance.target) {
+                Ok(pane) if pane.id != (*guess)?.id => return None,
+                Ok(pane) => Ok(self.judge_listed(panes, pane, capture?, glance.rows, &processes)),
+                Err(miss) => Err(miss),
+            });
+        }
+        Some(looks)
+    }
+
+    fn judge_listed(
+        &self,
+        panes: &Panes,
+        pane: &Pane,
+        capture: Capture,
+        rows: usize,
+        processes: &Processes,
+    ) -> Look {
+        self.judge(Sighting {
+            own: panes.is_own(pane),
+            ..sight(pane.clone(), capture, rows, processes)
+        })
+    }
+
+    fn judge(&self, sighting: Sighting) -> Look {
+        let look = judge(sighting, |front| self.directory.agent_in(front).cloned(), &self.masking);
+        tracing::debug!("{} is {:?}, because {}", look.pane, look.state(), look.rule);
+        look
+    }
+}
+
+/// Adds what the system knows to what tmux has said. The pane is taken not to be ours.
+fn sight(pane: Pane, capture: Capture, rows: usize, processes: &Processes) -> Sighting {
+    let rows = if pane.alternate { 0 } else { rows.min(pane.history) };
+    // A dead pane's terminal and pid may be another's by now.
+    let (front, tty) = if pane.dead {
+        (Foreground::default(), system::UNKNOWN_TTY)
+    } else {
+        (processes.foreground(pane.pid).unwrap_or_default(), system::tty_of(&pane))
+    };
+    Sighting { pane, own: false, capture, rows, front, tty }
+}

@@ -1,0 +1,13 @@
+//! Finds panes and looks at them. It has only a `tmux::Reader`, so it can change nothing.
+
+mod directory;
+mod following;
+mod looks;
+mod poll;
+#[cfg(test)]
+mod staging;
+
+pub use directory::Directory;
+pub use following::{catch_up, follow};
+pub use looks::{Glance, Observer};
+pub use poll::{Pace, Seen, Watched, poll};

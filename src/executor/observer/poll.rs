@@ -1,0 +1,75 @@
+//! The one loop that polls.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use crate::executor::error::Result;
+use crate::pane::moment::Moment;
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(220);
+
+/// Something that can be looked at again and again.
+pub trait Watched {
+    fn look_again(&mut self) -> impl Future<Output = Result<Seen>> + Send;
+}
+
+#[derive(PartialEq)]
+pub enum Seen {
+    Change,
+    NoChange,
+}
+
+/// How often to look.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    /// Often at first and then ever less, with one look right at the timeout.
+    BackingOff {
+        timeout: Duration,
+    },
+    Every(Duration),
+}
+
+/// Looks again and again, until `ending` says why the wait is over.
+///
+/// `ending` first gets what has been seen already. It also decides when time has run out.
+pub async fn poll<W: Watched, E: Debug>(
+    waiting_for: &'static str,
+    watched: &mut W,
+    pace: Pace,
+    mut ending: impl FnMut(&W, Moment) -> Option<E>,
+) -> Result<E> {
+    let started = Instant::now();
+    let mut changed = started;
+    let mut moment = Moment::default();
+    loop {
+        if let Some(ending) = ending(watched, moment) {
+            tracing::debug!(
+                "the wait for {waiting_for} ended after {:.0?}: {ending:?}",
+                moment.elapsed
+            );
+            return Ok(ending);
+        }
+        sleep(pace.pause_after(started.elapsed())).await;
+        let seen = watched.look_again().await?;
+        let now = Instant::now();
+        if seen == Seen::Change {
+            changed = now;
+        }
+        moment = Moment { elapsed: now - started, quiet: now - changed };
+    }
+}
+
+impl Pace {
+    fn pause_after(self, elapsed: Duration) -> Duration {
+        match self {
+            Self::Every(pause) => pause,
+            Self::BackingOff { timeout } => {
+                let pause = (elapsed / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+                pause.min(timeout.saturating_sub(elapsed))
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What an action saw of a pane. `tools::words` puts it into words.
+
+use crate::pane::ending::Ending;
+use crate::pane::listing::Pane;
+use crate::pane::look::State;
+use crate::pane::trail::Output;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The pane's own text.
+    pub text: String,
+    pub remarks: Vec<Remark>,
+    /// Why the wait ended, if there was one.
+    pub ending: Option<Ending>,
+    /// Set exactly when the report counts as a read.
+    pub state: Option<State>,
+}
+
+/// Something about the text, or about how it came to be.
+#[derive(Debug)]
+pub enum Remark {
+    /// Its start may have left a scrollback of about so many rows.
+    StartLost {
+        rows_kept: usize,
+    },
+    /// More was asked for than one read gives.
+    CutToLimit {
+        lines: usize,
+    },
+    EarlierNewLinesCut {
+        lines: usize,
+    },
+    NothingNew,
+    /// A wait came before the read.
+    Waited(Ending),
+    RanInSubshell,
+    EnterLeftOut,
+    Opened(Box<Pane>),
+    Asks {
+        question: String,
+    },
+    StaleRowsLeftOut {
+        rows: usize,
+    },
+    AnswerStartHidden,
+}
+
+impl Report {
+    pub(super) fn of(output: Output) -> Self {
+        let lost = output.lost_past.map(|rows_kept| Remark::StartLost { rows_kept });
+        Self { remarks: lost.into_iter().collect(), ..Self::with_text(output.text) }
+    }
+
+    pub(super) fn with_text(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    pub(super) fn ended_by(self, ending: Ending) -> Self {
+        Self { ending: Some(ending), ..self }
+    }
+
+    /// Puts these remarks before its own.
+    pub fn after(mut self, remarks: impl IntoIterator<Item = Remark>) -> Self {
+        self.remarks.splice(..0, remarks);
+        self
+    }
+}

@@ -1,0 +1,28 @@
+//! How the executor reaches the person, or the agent, that it works for.
+
+use futures_util::future::BoxFuture;
+
+pub trait User: Send + Sync {
+    fn notice(&self, text: String);
+    fn confirm(&self, request: String) -> BoxFuture<'_, Consent>;
+    fn listening(&self) -> Listening;
+    /// Takes the messages that were typed into our pane and fit the test.
+    fn take_messages(&self, fits: &dyn Fn(&str) -> bool) -> Vec<String>;
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Consent {
+    Yes,
+    AlwaysForPane,
+    No { why: Option<String> },
+}
+
+/// Who would take a reply that is typed into our pane, so that no shell runs it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Listening {
+    Nobody,
+    UntilTaskEnds,
+    BetweenTasksToo,
+    /// Whatever called us, if that is an agent.
+    Caller,
+}

@@ -1,0 +1,161 @@
+//! The changes that can be made to panes, windows and sessions. None of them sends input.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::command::{Command, literal};
+use crate::pane::listing::Pane;
+use crate::pane::scope::{Level, Scope};
+
+/// A session with no client has no size of its own, and tmux's 80 by 24 wraps most output.
+const DETACHED_WIDTH: &str = "160";
+const DETACHED_HEIGHT: &str = "48";
+
+/// A change to one pane, window or session. `to` and `with` are ids.
+pub enum Change<'a> {
+    Label(&'a str),
+    Title(&'a str),
+    RenameWindow(&'a str),
+    RenameSession(&'a str),
+    JoinPane {
+        to: String,
+    },
+    MoveWindow {
+        to: String,
+    },
+    SwapPane {
+        with: String,
+    },
+    SwapWindow {
+        with: String,
+    },
+    ResizePane(Size<'a>),
+    ResizeWindow(Size<'a>),
+    Select,
+    Layout(&'a str),
+    HistoryLimit(&'a str),
+    /// `on` or `off`.
+    Mouse(&'a str),
+    /// `on` or `off`.
+    Synchronize(&'a str),
+    Kill,
+    Respawn,
+    ClearHistory,
+}
+
+/// In columns and rows. A side that is left out stays as it is.
+pub struct Size<'a> {
+    pub width: Option<&'a str>,
+    pub height: Option<&'a str>,
+}
+
+impl Change<'_> {
+    /// Whether it ends programs or loses text.
+    pub fn destroys(&self) -> bool {
+        matches!(self, Self::Kill | Self::Respawn | Self::ClearHistory)
+    }
+
+    pub(super) fn command(&self, scope: &Scope) -> Command {
+        let on = |words| Command::on(words, &scope.id);
+        let towards = |words, other: &str| Command::on(words, other).flag("-s", &scope.id);
+        let resize =
+            |words, size: &Size| on(words).flag_if("-x", size.width).flag_if("-y", size.height);
+        match self {
+            Self::Label(label) => set_label(&scope.id, label),
+            Self::Title(title) => on("select-pane").flag("-T", &literal(title)),
+            Self::RenameWindow(name) => on("rename-window").operands([literal(name)]),
+            Self::RenameSession(name) => on("rename-session").operands([literal(name)]),
+            Self::JoinPane { to } => towards("join-pane -d", to),
+            Self::MoveWindow { to } => towards("move-window -d", &format!("{to}:")),
+            Self::SwapPane { with } => towards("swap-pane -d", with),
+            Self::SwapWindow { with } => towards("swap-window", with),
+            Self::ResizePane(size) => resize("resize-pane", size),
+            Self::ResizeWindow(size) => resize("resize-window", size),
+            Self::Select => on(match scope.level {
+                Level::Pane => "select-pane",
+                Level::Window => "select-window",
+                Level::Session => "switch-client",
+            }),
+            Self::Layout(layout) => on("select-layout").arg(layout),
+            Self::HistoryLimit(rows) => on("set-option").operands(["history-limit", rows]),
+            Self::Mouse(switch) => on("set-option").operands(["mouse", switch]),
+            Self::Synchronize(switch) => {
+                on("set-option -w").operands(["synchronize-panes", switch])
+            }
+            Self::Kill => on(match scope.level {
+                Level::Pane => "kill-pane",
+                Level::Window => "kill-window",
+                Level::Session => "kill-session",
+            }),
+            Self::Respawn => on("respawn-pane -k"),
+            Self::ClearHistory => on("clear-history"),
+        }
+    }
+}
+
+/// A pane to open, with the user's shell in it.
+pub struct NewPane<'a> {
+    pub spot: Spot<'a>,
+    pub folder: Option<String>,
+    pub label: Option<&'a str>,
+}
+
+/// Where a new pane goes.
+pub enum Spot<'a> {
+    Session {
+        name: Option<&'a str>,
+        window_name: Option<&'a str>,
+    },
+    Window {
+        session: Scope,
+        name: Option<&'a str>,
+    },
+    /// `size` is in rows or columns, or a share such as `30%`.
+    Split {
+        pane: Box<Pane>,
+        direction: Direction,
+        size: Option<&'a str>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    #[default]
+    Below,
+    Above,
+    Right,
+    Left,
+}
+
+impl NewPane<'_> {
+    pub(super) fn command(&self) -> Command {
+        let command = match &self.spot {
+            Spot::Session { name, window_name } => Command::new("new-session -d")
+                .flag("-x", DETACHED_WIDTH)
+                .flag("-y", DETACHED_HEIGHT)
+                .flag_if("-s", name.map(literal).as_deref())
+                .flag_if("-n", window_name.map(literal).as_deref()),
+            Spot::Window { session, name } => {
+                Command::on("new-window -d", &format!("{}:", session.id))
+                    .flag_if("-n", name.map(literal).as_deref())
+            }
+            Spot::Split { pane, direction, size } => {
+                let split = Command::on("split-window -d", &pane.id).arg(match direction {
+                    Direction::Below => "-v",
+                    Direction::Above => "-vb",
+                    Direction::Right => "-h",
+                    Direction::Left => "-hb",
+                });
+                // Without -Z, a split would end the user's zoom.
+                let split = if pane.zoomed { split.arg("-Z") } else { split };
+                split.flag_if("-l", *size)
+            }
+        };
+        command.flag_if("-c", self.folder.as_deref().map(literal).as_deref())
+    }
+}
+
+pub(super) fn set_label(pane_id: &str, label: &str) -> Command {
+    Command::on("set-option -p", pane_id).operands(["@name", label])
+}

@@ -1,0 +1,152 @@
+//! Running a script on a tmux server.
+//!
+//! Each operation is a script for one `tmux source-file -`. Arguments on the command line lose a
+//! trailing `;` and stop at 16 KB, and control-mode clients can crash the server.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::command::Command;
+use super::error::Error;
+use super::version::{OLDEST, Version};
+use crate::limits::MIB;
+use crate::{process, text};
+
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
+const OUTPUT_BYTES: usize = 96 * MIB;
+/// What a client says when there is no server, or when the server goes away.
+const NO_SERVER: [&str; 5] =
+    ["no server running", "server exited", "lost server", "(No such file", "(Connection refused"];
+
+/// Which tmux, and which of its servers. Commands go through a `Reader` or a `Writer`.
+#[derive(Debug, Clone)]
+pub struct Tmux {
+    pub binary: PathBuf,
+    /// The socket that the user named. Without one, tmux picks its own.
+    pub socket: Option<PathBuf>,
+}
+
+/// What to do if no server is running.
+#[derive(Clone, Copy)]
+pub(super) enum IfNoServer {
+    Fail,
+    Start,
+    StartWithNoConfig,
+}
+
+/// What a script printed.
+pub(super) struct Printed {
+    /// For each command; `None` for one that failed.
+    pub outputs: Vec<Option<String>>,
+    errors: String,
+}
+
+impl Tmux {
+    /// Finds what can be wrong without starting a process.
+    pub fn check(&self) -> Result<(), Error> {
+        which::which(&self.binary).map_err(|error| self.missing(&error))?;
+        match &self.socket {
+            Some(socket) if !socket.exists() => Err(Error::NoSocket(socket.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    /// What `tmux -V` says, if that is new enough.
+    pub(super) async fn version(&self) -> Result<String, Error> {
+        let version = self.start(&["-V"], "", TIMEOUT).await?.stdout.trim().to_owned();
+        if Version::parse(&version) < OLDEST { Err(Error::TooOld(version)) } else { Ok(version) }
+    }
+
+    /// Runs the commands, and returns what they printed. All must work.
+    pub(super) async fn run(&self, commands: &[Command]) -> Result<String, Error> {
+        self.script(commands, IfNoServer::Fail, TIMEOUT).await?.whole()
+    }
+
+    pub(super) async fn script(
+        &self,
+        commands: &[Command],
+        if_no_server: IfNoServer,
+        timeout: Duration,
+    ) -> Result<Printed, Error> {
+        // Pane text can't forge a frame that it has never seen.
+        let nonce = text::nonce() + &text::nonce();
+        let mut script = String::new();
+        for (number, command) in commands.iter().enumerate() {
+            // A command that fails ends its own line only, so just its number is not printed.
+            let _ = writeln!(script, "{command} ; {}", Command::say(&format!("{nonce}{number}")));
+        }
+        let _ = writeln!(script, "{}", Command::say(&format!("{nonce}end")));
+        let args: &[&str] = match if_no_server {
+            IfNoServer::Fail => &["source-file", "-"],
+            IfNoServer::Start => &["start-server", ";", "source-file", "-"],
+            IfNoServer::StartWithNoConfig => {
+                &["-f", "/dev/null", "start-server", ";", "source-file", "-"]
+            }
+        };
+        let output = self.start(args, &script, timeout).await?;
+        let errors = text::one_line(&output.stderr, 400);
+        if let Some(outputs) = unframe(&output.stdout, &nonce, commands.len()) {
+            return Ok(Printed { outputs, errors });
+        }
+        if errors.is_empty() || NO_SERVER.iter().any(|sign| errors.contains(sign)) {
+            return Err(Error::NoServer);
+        }
+        // An old tmux fails in ways that don't say so.
+        self.version().await?;
+        Err(Error::Broken(errors))
+    }
+
+    pub(super) fn client(&self) -> tokio::process::Command {
+        let mut command = tokio::process::Command::new(&self.binary);
+        // Without -u, a locale such as C turns all that is not ASCII into `_`.
+        command.arg("-u");
+        if let Some(socket) = &self.socket {
+            command.arg("-S").arg(socket);
+        }
+        command
+    }
+
+    async fn start(
+        &self,
+        args: &[&str],
+        input: &str,
+        timeout: Duration,
+    ) -> Result<process::Output, Error> {
+        let output =
+            process::run(self.client().args(args), input.as_bytes(), timeout, OUTPUT_BYTES).await;
+        output.map_err(|error| match error {
+            process::Error::Start(error) => self.missing(&error),
+            process::Error::Timeout(timeout) => Error::Hung(timeout),
+            process::Error::TooMuch(_) => {
+                Error::Rejected(format!("{error}. Ask for fewer panes or lines"))
+            }
+            other => Error::Broken(other.to_string()),
+        })
+    }
+
+    pub(super) fn missing(&self, why: &dyn std::error::Error) -> Error {
+        Error::Missing { binary: self.binary.display().to_string(), why: why.to_string() }
+    }
+}
+
+/// Each command's output, which ends in the nonce and its number. `None` if the script's end is missing.
+fn unframe(stdout: &str, nonce: &str, count: usize) -> Option<Vec<Option<String>>> {
+    let mut outputs = vec![None; count];
+    let mut pieces = stdout.split(nonce);
+    let mut printed = pieces.next()?;
+    for (label, next) in pieces.filter_map(|piece| piece.split_once('\n')) {
+        match label.parse().ok().and_then(|number: usize| outputs.get_mut(number)) {
+            Some(output) => *output = Some(printed.to_owned()),
+            None => return Some(outputs),
+        }
+        printed = next;
+    }
+    None
+}
+
+impl Printed {
+    pub fn whole(self) -> Result<String, Error> {
+        self.outputs.into_iter().collect::<Option<String>>().ok_or(Error::Rejected(self.errors))
+    }
+}

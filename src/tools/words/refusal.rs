@@ -1,0 +1,161 @@
+//! Why input was refused, and what to do next.
+
+use super::report::state_line;
+use super::text::Words;
+use crate::pane::look::Look;
+use crate::pane::refusal::{Doubt, Refusal};
+use crate::text;
+
+/// `look` is the one on which the refusal was decided.
+pub fn explain(look: &Look, why: Refusal) -> String {
+    let pane = &look.pane;
+    let program = look.name();
+    let command = &pane.command;
+    let state = state_line(&look.state());
+    let question = look.question().map_or("", |question| &question.text);
+    let read_again = format!("Call tmux_read(target={:?}) first.", pane.id);
+    let screen = || Words { notes: vec![state.clone()], ..look.screen().into() }.with_notes();
+    match why {
+        Refusal::OwnPane => {
+            format!("{pane} is the pane that you run in, which is never written to. Pick another.")
+        }
+        Refusal::Dead => format!("{pane} is dead: its program has ended, so nothing was sent."),
+        Refusal::InputOff => {
+            format!("The user has turned input to {pane} off, so nothing was sent. Tell them.")
+        }
+        Refusal::NotRead => format!(
+            "Nothing was sent: each write needs a new read of {pane} before it. {read_again}"
+        ),
+        Refusal::NotWhatWasRead { ran } => format!(
+            "Nothing was sent: {pane} is no longer what you read. It ran {ran}, and now \
+             runs {program} as another process. {read_again}"
+        ),
+        Refusal::UnseenQuestion => format!(
+            "Nothing was sent: {pane} asks something that you had not seen when you wrote \
+             this call.\n{question}\nDecide now that you have."
+        ),
+        Refusal::PermissionDialog => format!(
+            "Nothing was sent: {pane} shows a permission dialog, which only the user may \
+             approve (or let you, with --approve).\n{question}\nTell the user that it is \
+             waiting, or cancel it with the Escape key."
+        ),
+        Refusal::HalfTypedLine => format!(
+            "Nothing was run: {pane} seems to have a half-typed command at its prompt, \
+             which was left as it is. Use another pane, or ask the user. If old text only \
+             lies below the prompt, the key C-l clears it."
+        ),
+        Refusal::NoReplyAwaited => {
+            format!("Nothing was sent: {pane} shows no answer of yours to scroll through.")
+        }
+        Refusal::AnotherSenderHoldsIt => format!(
+            "Nothing was sent: another sender has been writing to {pane} for a minute. Try \
+             again later."
+        ),
+        Refusal::Changed => format!(
+            "Stopped: {pane} closed, changed or got another program in front. Read it again."
+        ),
+        Refusal::NothingToSend => "There is nothing to send: give some text or keys.".into(),
+        Refusal::TextTooLong { bytes } => format!(
+            "Nothing was sent: the text has {bytes} bytes, and one write takes 1 MiB. Split it."
+        ),
+        Refusal::TextBreaksPaste => {
+            "Nothing was sent: the text holds a NUL or the sequence that ends a paste. Take \
+             it out."
+                .into()
+        }
+        Refusal::LineTooLong { limit } => format!(
+            "Nothing was sent: {pane} drops what a line holds past {limit} bytes. Use \
+             shorter lines."
+        ),
+        Refusal::MessageToShell => format!(
+            "Nothing was sent: {pane} is a shell, which would run this message as a command."
+        ),
+        Refusal::KeysAfterAnswer => {
+            "Nothing was sent: the text ends its line, so the keys would go to what comes \
+             next. Leave one out."
+                .into()
+        }
+        Refusal::SeveralLinesToQuestion => {
+            "Nothing was sent: further lines would answer questions that you have not seen. \
+             Send one line."
+                .into()
+        }
+        Refusal::KeyWouldReachOthers { key } => format!(
+            "Nothing was sent: synchronize-panes is on, so {key} would reach every pane \
+             beside {pane}. Ask the user to turn it off."
+        ),
+        Refusal::StoppedBefore { key } if look.question().is_some() => format!(
+            "Stopped before {key}, with all before it sent: {pane} now asks \
+             something.\n{question}"
+        ),
+        Refusal::StoppedBefore { key } => format!(
+            "Stopped before {key}, with all before it sent: {pane} has moved on. Read it again."
+        ),
+        Refusal::UnfitCommand => {
+            "Nothing was run: a command has from 1 byte to 1 MiB, and no NUL.".into()
+        }
+        Refusal::CommandIsMessage => "Nothing was run: this is a message, not a command.".into(),
+        Refusal::UnknownShell => format!(
+            "Nothing was run: {pane} runs {command}, not bash, zsh, dash or fish. Use tmux_send."
+        ),
+        Refusal::NotAtPrompt => format!(
+            "Nothing was run: {pane} is not at a shell prompt. {state} Use tmux_send to \
+             talk to that program, or tmux_wait until it ends."
+        ),
+        Refusal::LastCommandWaits => format!(
+            "Nothing was run: the last command in {pane} still waits for input. Answer it \
+             with tmux_send."
+        ),
+        Refusal::ReceiverAsks => format!(
+            "Nothing was sent: {pane} is asking something, and a message never answers \
+             that.\n{question}"
+        ),
+        Refusal::ReceiverIsShell => format!(
+            "Nothing was sent: {pane} is at a shell, which would run the message. No agent \
+             is listening there."
+        ),
+        Refusal::ReceiverTakesKeys { program } => format!(
+            "Nothing was sent: {pane} runs {program}, which would take the message for \
+             keys. No agent is listening there."
+        ),
+        Refusal::ReceiverShowsNoPrompt => format!(
+            "Nothing was sent: {command} in {pane} shows no prompt, and the shell behind it \
+             could run the message."
+        ),
+        Refusal::ReceiverHoldsDraft { draft } => format!(
+            "Nothing was sent: {pane} holds a draft that someone is writing, which would be sent \
+             along: {:?}. Tell the user.",
+            text::one_line(&draft, 100)
+        ),
+        Refusal::StillWorking { after } => {
+            format!(
+                "Nothing was sent: {pane} was still working after {} s. Try later.",
+                after.as_secs_f64()
+            )
+        }
+        Refusal::NoInputBox => format!(
+            "Nothing was sent: {program} in {pane} shows no input box for messages. It may be in a \
+             menu, or in its shell mode.\n{}",
+            screen()
+        ),
+        Refusal::DidNotStayIdle => {
+            format!("Nothing was sent: {pane} did not stay idle. Try later.")
+        }
+        Refusal::Undelivered(doubt) => format!(
+            "The message was pasted into {pane}, but is not known to be submitted: {}. Don't send \
+             it again.\n{}",
+            reason(doubt),
+            screen()
+        ),
+    }
+}
+
+fn reason(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::NeverInBox => "it never showed in the input box, so Enter was not pressed",
+        Doubt::QuestionCameUp => "a question came up before the Enter, which was not pressed",
+        Doubt::ProgramEnded => "its program ended after the Enter, and may have read it",
+        Doubt::NoSign => "its screen gives no sign that it took the message, though it may have",
+        Doubt::StillInBox => "the text is still in its input box after several Enters",
+    }
+}

@@ -1,0 +1,126 @@
+//! The notes under a pane's text: remarks, why the wait ended, and the state.
+
+use std::time::Duration;
+
+use super::text::Words;
+use crate::executor::{Remark, Report};
+use crate::pane::ending::{CommandEnding, Ending, Gone, Match, ReplyEnding};
+use crate::pane::look::{Doing, State};
+use crate::screen::Asks;
+use crate::text;
+
+impl From<Report> for Words {
+    fn from(report: Report) -> Self {
+        let mut notes: Vec<_> = report.remarks.iter().map(remark).collect();
+        notes.extend(report.ending.as_ref().map(ending));
+        notes.extend(report.state.as_ref().map(state_line));
+        let exit = match report.ending {
+            Some(Ending::Command(command)) => Some(command.exit_status()),
+            _ => None,
+        };
+        Self { body: report.text, notes, bare: None, exit }
+    }
+}
+
+pub fn state_line(state: &State) -> String {
+    let program = &state.program;
+    match state.doing {
+        Some(alone @ (Doing::AtShellPrompt | Doing::Dead)) => format!("[{}]", doing(alone)),
+        Some(activity) => format!("[foreground: {program}] [{}]", doing(activity)),
+        None => format!("[foreground: {program}]"),
+    }
+}
+
+pub fn doing(doing: Doing) -> &'static str {
+    match doing {
+        Doing::Dead => "dead",
+        Doing::Asking(Asks::Permission) => "asking for permission",
+        Doing::Asking(Asks::Choice) => "asking a question",
+        Doing::Asking(Asks::Password) => "asking for a password",
+        Doing::AtShellPrompt => "at shell prompt",
+        Doing::HoldingDraft => "holding a draft",
+        Doing::ReadyForMessages => "ready for messages",
+        Doing::Idle => "idle",
+        Doing::Working => "working",
+        Doing::Unknown => "state unknown",
+    }
+}
+
+pub fn remark(remark: &Remark) -> String {
+    match remark {
+        Remark::StartLost { rows_kept } => {
+            format!("[the start of the output was cut: only about {rows_kept} rows of scrollback are kept]")
+        }
+        Remark::CutToLimit { lines } => format!("[cut to the last {lines} lines, the most that one read gives]"),
+        Remark::EarlierNewLinesCut { lines } => format!("[{lines} new lines before these were cut]"),
+        Remark::NothingNew => "[nothing new]".into(),
+        Remark::Waited(why) => ending(why),
+        Remark::RanInSubshell => {
+            "[it could have ended the shell, so it ran in a subshell: cd and variables did not last]".into()
+        }
+        Remark::EnterLeftOut => "[the last Enter was left out: the program had taken the input without it]".into(),
+        Remark::Opened(pane) => format!("[opened {pane} at {}]", pane.address()),
+        Remark::Asks { question } => format!("[it asks: {}]", text::one_line(question, 400)),
+        Remark::StaleRowsLeftOut { rows } => format!("[{rows} lines that its screen shows twice are given once]"),
+        Remark::AnswerStartHidden => "[the start of the answer is no longer on its screen]".into(),
+    }
+}
+
+fn ending(ending: &Ending) -> String {
+    let quoted =
+        |found: &Match| format!("/{}/: {}", found.pattern, text::one_line(&found.line, 200));
+    match ending {
+        Ending::Command(command) => command_ending(*command),
+        Ending::Reply(reply) => reply_ending(reply),
+        Ending::Matched(found) => format!("[matched {}]", quoted(found)),
+        Ending::Stopped(found) => format!("[stopped by {}]", quoted(found)),
+        Ending::Asks => "[it asks something]".into(),
+        Ending::Done => "[done]".into(),
+        Ending::ShellPromptIsBack => "[the shell prompt is back]".into(),
+        Ending::PromptIsBack => "[its prompt is back]".into(),
+        Ending::Quiet(time) => format!("[quiet for {:.1} s]", time.as_secs_f64()),
+        Ending::TimedOut(timeout) => timed_out(*timeout),
+        Ending::Gone(how) => gone(*how).into(),
+    }
+}
+
+fn command_ending(ending: CommandEnding) -> String {
+    match ending {
+        CommandEnding::Exited(status) => format!("exit status {status}"),
+        CommandEnding::Interrupted => {
+            "[back at the prompt with no exit status: it was interrupted]".into()
+        }
+        CommandEnding::NotPermitted => {
+            "[not run: the shell is another user's. Use tmux_send]".into()
+        }
+        CommandEnding::Asks => "[still running: it asks something]".into(),
+        CommandEnding::WaitsForInput => "[still running: it seems to wait for input]".into(),
+        CommandEnding::TimedOut(timeout) => {
+            timed_out(timeout) + " [tmux_wait gets its exit status]"
+        }
+        CommandEnding::Gone(how) => gone(how).into(),
+    }
+}
+
+fn reply_ending(ending: &ReplyEnding) -> String {
+    match ending {
+        ReplyEnding::Answered => "[it has answered]".into(),
+        ReplyEnding::TypedToUs(_) => "[it typed this reply into our pane]".into(),
+        ReplyEnding::Asks => "[it asks something before it can go on]".into(),
+        ReplyEnding::Quiet => "[it has gone quiet, and may not be done]".into(),
+        ReplyEnding::TimedOut(timeout) => timed_out(*timeout) + " [tmux_wait gets the rest]",
+        ReplyEnding::Exited => "[it exited]".into(),
+        ReplyEnding::Gone => "[it exited, and its pane closed]".into(),
+    }
+}
+
+fn timed_out(timeout: Duration) -> String {
+    format!("[still going after the timeout of {} s]", timeout.as_secs_f64())
+}
+
+fn gone(how: Gone) -> &'static str {
+    match how {
+        Gone::Closed => "[the pane has closed]",
+        Gone::Dead => "[dead]",
+    }
+}

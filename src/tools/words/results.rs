@@ -1,0 +1,123 @@
+//! The results that are not a pane's own text.
+
+use indoc::formatdoc;
+
+use super::report::{doing, remark};
+use super::text::Words;
+use crate::executor::actions::input::Stroked;
+use crate::executor::actions::message::Delivered;
+use crate::executor::actions::survey::{Connection, Found, Listing};
+use crate::executor::{Changed, Executor};
+use crate::pane::look::Look;
+use crate::pane::rules::Policy;
+use crate::redact::Masking;
+use crate::text;
+
+const COLUMNS: [&str; 7] = ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL", "CWD", "STATE"];
+/// `tmux-bridge list` has no column for the state.
+const BRIDGE_COLUMNS: usize = 6;
+
+impl From<Stroked> for Words {
+    fn from(stroked: Stroked) -> Self {
+        match stroked {
+            Stroked::Typed(pane) => format!("Typed into {pane}, with no Enter.").into(),
+            Stroked::Pressed { pane, remark: note } => Self {
+                notes: note.iter().map(remark).collect(),
+                ..format!("Pressed in {pane}.").into()
+            },
+            Stroked::Settled(report) => report.into(),
+            Stroked::EnterNotNeeded => {
+                "Enter was not sent: the message has been submitted already.".into()
+            }
+        }
+    }
+}
+
+impl From<Delivered> for Words {
+    fn from(delivered: Delivered) -> Self {
+        format!("Delivered to {}, and submitted.", delivered.look.pane).into()
+    }
+}
+
+impl From<Changed> for Words {
+    fn from(changed: Changed) -> Self {
+        match changed {
+            Changed::In { place, deed } => format!("Done in {place}: {deed}.").into(),
+            Changed::ServerEnded => "Done. The tmux server has ended.".into(),
+        }
+    }
+}
+
+impl From<Listing> for Words {
+    fn from(Listing(looks): Listing) -> Self {
+        let mut rows = vec![COLUMNS.map(str::to_owned)];
+        rows.extend(looks.iter().map(row));
+        let table = |columns: usize| text::table(rows.iter().map(|row| &row[..columns]));
+        let body = if looks.is_empty() {
+            "No tmux server is running, or it has no pane to show.".into()
+        } else {
+            table(COLUMNS.len())
+        };
+        Self { bare: Some(table(BRIDGE_COLUMNS)), ..body.into() }
+    }
+}
+
+fn row(look: &Look) -> [String; COLUMNS.len()] {
+    let pane = &look.pane;
+    let size = format!("{}x{}", pane.width, pane.height);
+    let label = pane.label.as_deref().unwrap_or("-");
+    let state = if look.own { "ours" } else { look.state().doing.map_or("-", doing) };
+    [&pane.id, &pane.address(), &size, look.name(), label, &pane.folder, state].map(str::to_owned)
+}
+
+impl From<Found> for Words {
+    fn from(found: Found) -> Self {
+        let mut lines = Vec::new();
+        for matches in &found.panes {
+            let line = |line: &String| format!("{}: {}", matches.pane, text::one_line(line, 300));
+            lines.extend(matches.lines.iter().map(line));
+        }
+        if found.left_out > 0 {
+            lines.push(format!("[{} more lines fit; narrow the pattern]", found.left_out));
+        }
+        if lines.is_empty() { "No pane shows that.".into() } else { lines.join("\n").into() }
+    }
+}
+
+impl From<Connection> for Words {
+    fn from(Connection { version, binary, panes }: Connection) -> Self {
+        let server = match panes.visible.first() {
+            Some(pane) => format!(
+                "{} at {}, with {} panes",
+                pane.version,
+                pane.socket.display(),
+                panes.visible.len()
+            ),
+            None => "none is running".into(),
+        };
+        let own =
+            panes.own.as_ref().map_or("none, we run outside its panes".into(), ToString::to_string);
+        format!("tmux: {version} ({})\nserver: {server}\nown pane: {own}", binary.display()).into()
+    }
+}
+
+/// What the user allows in the run of this executor.
+pub struct RunSettings<'a>(pub &'a Executor);
+
+impl From<RunSettings<'_>> for Words {
+    fn from(RunSettings(executor): RunSettings) -> Self {
+        let Policy { read_only, confirm, approve, teardown, session } = executor.policy();
+        let is_limited = executor.directory().only_keys().is_some();
+        let is_masked = matches!(executor.masking(), Masking::On(_));
+        formatdoc! {"
+            session for commands with no target: {session}
+            read-only: {read_only}
+            the user confirms each change: {confirm}
+            may approve another agent's dialog: {approve}
+            may kill what others opened: {teardown}
+            limited to some panes: {is_limited}
+            secrets are masked: {is_masked}"
+        }
+        .into()
+    }
+}
