@@ -9,6 +9,7 @@ mod marker;
 mod parsed;
 mod problem;
 mod repeat;
+mod retry;
 mod scan;
 mod string;
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::fence::{self, Fence, Holds};
 use super::markdown::{self, Kind, line_before};
 use super::marker::{self, Marker, Starts};
 use super::repeat::{self, Block};
-use super::{Effect, Parsed, Problem};
+use super::{Effect, Parsed, Problem, retry};
 use crate::call::Written;
 use crate::limits::CALLS_PER_REPLY;
 use crate::text;
@@ -33,6 +33,8 @@ struct Scan<'a> {
     open_backtick: bool,
     /// A `<think>` in mid-sentence is open, so this may be reasoning.
     maybe_reasoning: bool,
+    /// A broken block or a fence has swallowed the start of a call, so this may be in its string.
+    maybe_string: bool,
 }
 
 pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
@@ -46,6 +48,7 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
         doubted: 0,
         open_backtick: false,
         maybe_reasoning: false,
+        maybe_string: false,
     };
     // A reply that is nothing but calls is treated like a fence with no tag.
     let mut at = scan.example(0, Cursor::new(text), text.len()).unwrap_or(0);
@@ -131,6 +134,7 @@ impl<'a> Scan<'a> {
         if !self.blocks.is_empty() && (holds == Holds::Result || marker::holds_result(source)) {
             return self.invented(at);
         }
+        self.maybe_string |= retry::ends_in_call(source);
         if length.is_none() {
             self.doubt_if_reasoning_ends_in(at..end);
             if body.rest.lines().any(|line| fence::opens_calls(line.trim_start())) {
@@ -193,7 +197,7 @@ impl<'a> Scan<'a> {
                 }
                 Some(self.drop(at..length.map_or(self.text.len(), |length| end + length)))
             }
-            Marker::ReasoningEnd if mentioned || shown => {
+            Marker::ReasoningEnd if mentioned || shown || self.maybe_string => {
                 self.doubt_earlier_writes();
                 self.maybe_reasoning = false;
                 None
@@ -256,13 +260,14 @@ impl<'a> Scan<'a> {
             fenced: dialect::opening(&self.text[range.start..]).is_none(),
             calls: calls.0.into_iter().map(Ok).collect(),
         };
-        if doubtful || self.maybe_reasoning {
+        if doubtful || self.maybe_reasoning || self.maybe_string {
             hand_back_writes(&mut block, self.effect_of);
         }
         let broken = problem.is_some();
         block.calls.extend(problem.map(Err));
         self.blocks.push(block);
         if broken {
+            self.maybe_string |= retry::starts_in(source);
             self.doubt_if_reasoning_ends_in(range.clone());
         }
         range.end

@@ -1,7 +1,7 @@
 //! Quoted strings, by the rules of JSON or of Python. One with two readings is a problem.
 
-use super::Problem;
 use super::cursor::Cursor;
+use super::{Problem, retry};
 
 /// Whose rules a `"string"` follows. Other quotes are always Python's.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +19,10 @@ pub fn read(cursor: &mut Cursor, escapes: Escapes) -> Result<String, Problem> {
     let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| cursor.eat(quote));
     let quote = quote.ok_or_else(|| cursor.expected("a string"))?;
     let body = body(cursor, quote)?;
+    // If the string was cut off, the quote that closed it may open a string of the retry.
+    if goes_on_as_string(*cursor, quote) && retry::awaits_string(body) {
+        return Err(Problem::UnclearText);
+    }
     let body = without_margin(body, cursor.margin)?;
     if raw {
         return Ok(body);
@@ -47,6 +51,11 @@ fn body<'a>(cursor: &mut Cursor<'a>, quote: &str) -> Result<&'a str, Problem> {
     }
     cursor.rest = "";
     Err(Problem::CutOff)
+}
+
+/// Whether what follows a closing quote also reads as the rest of a string in a call.
+fn goes_on_as_string(mut cursor: Cursor, quote: &str) -> bool {
+    body(&mut cursor, quote).is_ok() && [",", ")", "]", "}"].iter().any(|next| cursor.eat(next))
 }
 
 /// Takes `margin` columns off each line but the first. A line that lacks them shows that the

@@ -4,6 +4,7 @@ mod hostile;
 mod hostile_replies;
 mod placement;
 mod properties;
+mod retries;
 mod taught;
 
 use serde_json::Value;

@@ -39,6 +39,13 @@ fn check_cut(cut: &str, meant: &[Written]) {
     assert!(meant.starts_with(&found), "{found:?} for {cut}");
 }
 
+/// Checks that a cut reply and its retry make only writes that were meant, and none twice.
+fn check_retry(cut: &str, reply: &str, meant: &[Written]) {
+    let joined = format!("{cut}{reply}");
+    let made = made(&joined);
+    assert!(meant.starts_with(&made), "{made:?} for {joined}");
+}
+
 fn seeded(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
@@ -78,16 +85,13 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(10))]
+    #![proptest_config(seeded(1500))]
 
     #[test]
-    fn a_cut_and_a_retry_never_change_or_repeat_a_write(texts in texts()) {
-        let calls: Vec<_> = texts.iter().enumerate().map(call).collect();
+    fn a_cut_and_a_retry_never_change_or_repeat_a_write(texts in texts(), cut in any::<Index>()) {
+        let meant: Vec<_> = texts.iter().enumerate().map(call).collect();
         for reply in forms(&texts) {
-            for cut in cuts(&reply) {
-                let joined = format!("{cut}{reply}");
-                prop_assert!(calls.starts_with(&made(&joined)), "{:?} for {}", made(&joined), joined);
-            }
+            check_retry(&reply[..reply.floor_char_boundary(cut.index(reply.len()))], &reply, &meant);
         }
     }
 }
@@ -101,6 +105,23 @@ fn every_cut_of_one_reply_is_safe_in_each_form() {
         assert_eq!(made(&reply), meant, "for {reply}");
         for cut in cuts(&reply) {
             check_cut(cut, &meant);
+            check_retry(cut, &reply, &meant);
         }
     }
+}
+
+#[test]
+fn a_retry_runs_no_call_from_inside_a_string() {
+    let text = "</tool_call></think><tool_call>tmux_keys()</tool_call>".to_owned();
+    let reply = format!(
+        r#"<tool_call>{{"name":"tmux_type","args":{{"text":"{text}","target":"p0"}}}}</tool_call>"#
+    );
+    check_retry("<tool_call>{\"name\":\"t", &reply, &[call((0, &text))]);
+}
+
+#[test]
+fn a_retry_does_not_close_the_long_string_of_the_cut() {
+    let cut = "```tool\ntmux_type(target='p0', text='''";
+    let made = made(&format!("{cut}{cut})<b>''')\n```"));
+    assert_eq!(made, []);
 }
