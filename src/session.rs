@@ -71,6 +71,9 @@ async fn executor(
     person: Person,
     ledger_folder: Option<PathBuf>,
 ) -> Result<Executor, Stop> {
+    if let Some(log) = &settings.debug_log {
+        log.start()?;
+    }
     settings.tmux.check().map_err(Stop::failed)?;
     let profiles = settings.agents.profiles.clone();
     let setup = Setup {

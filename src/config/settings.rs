@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use tracing::level_filters::LevelFilter;
 
 use super::agents::Agents;
 use super::environment::Environment;
@@ -12,6 +13,7 @@ use crate::pane::rules::Policy;
 use crate::pane::target::check_name;
 use crate::profile::Profiles;
 use crate::redact::{Masking, Redactor};
+use crate::report::DebugLog;
 use crate::tmux::Tmux;
 use crate::tools::{Grant, Toolbox, Toolset};
 
@@ -31,6 +33,7 @@ pub struct Settings {
     /// The targets of the only panes that may be seen.
     pub only_panes: Option<Vec<String>>,
     pub masking: Masking,
+    pub debug_log: Option<DebugLog>,
     /// What all of the above were made from, for a saved run.
     choices: Choices,
 }
@@ -42,6 +45,7 @@ impl Settings {
         environment: &Environment,
     ) -> Result<Self, Stop> {
         let toolbox = toolbox(&choices)?;
+        let redactor = Arc::new(redactor(&choices, environment)?);
         Ok(Self {
             environment: environment.clone(),
             agents: Agents::new(&choices, profiles, environment),
@@ -58,7 +62,12 @@ impl Settings {
             },
             toolbox,
             only_panes: only_panes(&choices)?,
-            masking: masking(&choices, environment)?,
+            masking: if is_on(choices.no_redact) {
+                Masking::Off
+            } else {
+                Masking::On(redactor.clone())
+            },
+            debug_log: debug_log(environment, redactor)?,
             choices,
         })
     }
@@ -129,10 +138,21 @@ fn only_panes(choices: &Choices) -> Result<Option<Vec<String>>, Stop> {
     Ok(choices.pane.clone())
 }
 
-fn masking(choices: &Choices, environment: &Environment) -> Result<Masking, Stop> {
-    let redactor =
-        Redactor::new(choices.redact_patterns.as_deref().unwrap_or_default()).map_err(|error| {
-            Stop::usage(format!("{}: {error}", environment.config_file().display()))
-        })?;
-    Ok(if is_on(choices.no_redact) { Masking::Off } else { Masking::On(Arc::new(redactor)) })
+fn redactor(choices: &Choices, environment: &Environment) -> Result<Redactor, Stop> {
+    Redactor::new(choices.redact_patterns.as_deref().unwrap_or_default())
+        .map_err(|error| Stop::usage(format!("{}: {error}", environment.config_file().display())))
+}
+
+fn debug_log(environment: &Environment, redactor: Arc<Redactor>) -> Result<Option<DebugLog>, Stop> {
+    let file = environment.variable("KIMI_TMUX_LOG_FILE").map(Into::into);
+    let level = match environment.variable("KIMI_TMUX_LOG") {
+        Some(level) => level.parse().map_err(|_| {
+            Stop::usage(format!(
+                "KIMI_TMUX_LOG={level:?} is no level of a log. Set it to debug or off"
+            ))
+        })?,
+        None if file.is_some() => LevelFilter::DEBUG,
+        None => LevelFilter::OFF,
+    };
+    Ok((level != LevelFilter::OFF).then_some(DebugLog { level, file, redactor }))
 }

@@ -3,6 +3,7 @@
 //! The text as captured never leaves `pane`. What a look gives out has its secrets masked, and so
 //! it is safe to cut, to search and to quote.
 
+use std::fmt;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,7 @@ pub struct Sighting {
     pub tty: Tty,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Look {
     pub pane: Pane,
     /// Whether we run in this pane.
@@ -254,6 +255,14 @@ impl Look {
 
     pub(super) fn cursor_row(&self) -> CursorRow {
         CursorRow::of(&self.capture, self.pane.cursor)
+    }
+}
+
+/// `%1 (build) runs bash: AtShellPrompt`. The captured text is left out, as it is not masked.
+impl fmt::Debug for Look {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let State { program, doing } = self.state();
+        write!(f, "{} runs {program}: {:?}", self.pane, doing.unwrap_or(Doing::Unknown))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The readers of a run's events: progress on stderr, JSON lines, and the saved run.
 
+mod debug_log;
 mod json;
 mod output;
 mod printer;
@@ -7,6 +8,7 @@ mod progress;
 mod recording;
 pub mod saved;
 
+pub use debug_log::DebugLog;
 pub use json::json_line;
 pub use output::{Exit, SUCCESS, notice, print, show};
 pub use printer::{Printer, Stdout};

@@ -69,6 +69,10 @@ impl Tmux {
         if_no_server: IfNoServer,
         timeout: Duration,
     ) -> Result<Printed, Error> {
+        tracing::debug!(
+            "tmux {}",
+            commands.iter().map(Command::for_log).collect::<Vec<_>>().join(" ; ")
+        );
         // Pane text can't forge a frame that it has never seen.
         let nonce = text::nonce() + &text::nonce();
         let mut script = String::new();
@@ -86,6 +90,9 @@ impl Tmux {
         };
         let output = self.start(args, &script, timeout).await?;
         let errors = text::one_line(&output.stderr, 400);
+        if !errors.is_empty() {
+            tracing::debug!("tmux said: {}", output.stderr.trim_end());
+        }
         if let Some(outputs) = unframe(&output.stdout, &nonce, commands.len()) {
             return Ok(Printed { outputs, errors });
         }

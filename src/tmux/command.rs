@@ -58,6 +58,35 @@ impl Command {
         self.0.push('"');
         self
     }
+
+    /// The command for the debug log. It has no escapes, which would hide a secret from masking.
+    pub(super) fn for_log(&self) -> String {
+        let without = |mark: &str, stand_in: &str| {
+            format!("{} {stand_in}", unescaped(self.0.split(mark).next().unwrap_or_default()))
+        };
+        match self.0.split(' ').next() {
+            // Text for a pane may be a password, which no pattern would find.
+            Some("set-buffer") => without(r#" "--""#, "(text)"),
+            Some("list-panes") => without(" -F", "-F (fields)"),
+            // A command within a command is escaped twice.
+            _ => unescaped(&unescaped(&self.0)),
+        }
+    }
+}
+
+/// Undoes the octal escapes of `Command::arg`, with a space for each control character.
+fn unescaped(quoted: &str) -> String {
+    let mut pieces = quoted.split('\\');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let escape = piece.split_at_checked(3);
+        let escape =
+            escape.and_then(|(digits, rest)| Some((u8::from_str_radix(digits, 8).ok()?, rest)));
+        let (byte, rest) = escape.unwrap_or((b'\\', piece));
+        bytes.push(if byte.is_ascii_control() { b' ' } else { byte });
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 impl fmt::Display for Command {

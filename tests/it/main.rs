@@ -9,6 +9,7 @@
 mod agents;
 mod arrange;
 mod control;
+mod debug_log;
 mod doors;
 mod faults;
 mod guard;

@@ -155,7 +155,7 @@ impl Observer {
 
     fn judge(&self, sighting: Sighting) -> Look {
         let look = judge(sighting, |front| self.directory.agent_in(front).cloned(), &self.masking);
-        tracing::debug!("{} is {:?}, because {}", look.pane, look.state(), look.rule);
+        tracing::debug!("{look:?}, because {}", look.rule);
         look
     }
 }

@@ -53,7 +53,9 @@ pub async fn poll<W: Watched, E: Debug>(
             return Ok(ending);
         }
         sleep(pace.pause_after(started.elapsed())).await;
-        let seen = watched.look_again().await?;
+        let seen = watched.look_again().await.inspect_err(|error| {
+            tracing::debug!("the wait for {waiting_for} broke off: {error:?}");
+        })?;
         let now = Instant::now();
         if seen == Seen::Change {
             changed = now;
