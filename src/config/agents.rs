@@ -9,9 +9,8 @@ use super::options::{Choices, is_on};
 use super::seconds::Seconds;
 use crate::agent;
 use crate::event::Stop;
-use crate::profile::{Profile, Profiles};
+use crate::profile::{DEFAULT_AGENT, Profile, Profiles};
 
-pub(super) const DEFAULT_AGENT: &str = "kimi";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Agents {
@@ -63,11 +62,11 @@ impl Agents {
 
     /// How to start this agent. Its notices go nowhere until the caller says where.
     pub fn options(&self, profile: &Profile) -> agent::Options {
-        let is_kimi = profile.name == "kimi" && self.chosen_name().is_some();
+        let variable = profile.program_variable.as_deref();
         agent::Options {
             model: self.model.clone(),
             timeout: self.timeout,
-            program: self.environment.variable("KIMI_PATH").filter(|_| is_kimi).map(Into::into),
+            program: variable.and_then(|name| self.environment.variable(name)).map(Into::into),
             home: self.environment.home(),
             cache: self.cache.clone(),
             env: self.environment.variables.clone(),
@@ -83,11 +82,10 @@ impl Agents {
         let profiles = self.profiles.all().unwrap_or_default();
         let installed: Vec<_> =
             profiles.into_iter().filter(is_installed).map(|profile| profile.name).collect();
-        let elsewhere = if name == "kimi" {
-            "\nIf it is installed elsewhere, set KIMI_PATH to it."
-        } else {
-            ""
-        };
+        let variable = self.profiles.get(name).ok().and_then(|profile| profile.program_variable);
+        let elsewhere =
+            variable.map(|name| format!("\nIf it is installed elsewhere, set {name} to it."));
+        let elsewhere = elsewhere.unwrap_or_default();
         let others = match installed.first() {
             Some(first) => format!(
                 "These agents were found: {}. Use one as in --agent {first}.",

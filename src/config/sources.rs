@@ -1,11 +1,11 @@
 //! Where choices come from, and which source wins.
 
-use super::agents::{Agents, DEFAULT_AGENT};
+use super::agents::Agents;
 use super::environment::Environment;
 use super::options::Choices;
 use super::settings::{self, Settings};
 use crate::event::{Event, Stop};
-use crate::profile::{self, Profiles};
+use crate::profile::{self, DEFAULT_AGENT, Profiles};
 use crate::report::saved::Writer;
 use crate::tools::Toolbox;
 

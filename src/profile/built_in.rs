@@ -1,5 +1,8 @@
 //! The profiles that are compiled in, by name.
 
+/// The agent when the user names none.
+pub const DEFAULT_AGENT: &str = BUILT_IN[0].0;
+
 pub const BUILT_IN: &[(&str, &str)] = &[
     ("kimi", include_str!("../../profiles/kimi.toml")),
     ("aider", include_str!("../../profiles/aider.toml")),

@@ -17,6 +17,8 @@ pub struct Profile {
     pub command: Command,
     /// Takes the place of the command's first word.
     pub program: Option<String>,
+    /// A variable that, where it is set, takes the place of the program.
+    pub program_variable: Option<String>,
     /// The model when `--model` names none.
     pub model: Option<String>,
     /// Added when there is a model, unless `{model}` stands elsewhere.
@@ -66,6 +68,7 @@ impl Default for Profile {
             name: String::new(),
             command: Command::default(),
             program: None,
+            program_variable: None,
             model: None,
             model_args: vec!["--model".into(), "{model}".into()],
             env: BTreeMap::new(),

@@ -9,6 +9,7 @@ mod recipe;
 #[cfg(test)]
 mod tests;
 
+pub use built_in::DEFAULT_AGENT;
 pub use config::read_config;
 pub use format::{Command, Line, Place, Profile, Reply, View};
 pub use profiles::Profiles;
