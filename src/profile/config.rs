@@ -43,15 +43,16 @@ pub fn read_config<T: DeserializeOwned + Default>(
         }
         Err(source) => return Err(ConfigError::Unreadable { path: path.to_owned(), source }),
     };
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    str::from_utf8(bytes)
-        .map_err(|error| Mistake(error.valid_up_to(), "this is not UTF-8; save it as UTF-8".into()))
-        .and_then(|text| parse(text, home))
-        .map_err(|Mistake(at, why)| ConfigError::Mistake {
-            path: path.to_owned(),
-            line: 1 + bytes.iter().take(at).filter(|&&byte| byte == b'\n').count(),
-            why: plain(&why),
-        })
+    let (text, encoding, has_bad_bytes) = encoding_rs::UTF_8.decode(&bytes);
+    let parsed = match text.find(char::REPLACEMENT_CHARACTER).filter(|_| has_bad_bytes) {
+        Some(at) => Err(Mistake(at, format!("this is not {}; save it as UTF-8", encoding.name()))),
+        None => parse(&text, home),
+    };
+    parsed.map_err(|Mistake(at, why)| ConfigError::Mistake {
+        path: path.to_owned(),
+        line: 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count(),
+        why: plain(&why),
+    })
 }
 
 fn parse<T: DeserializeOwned>(text: &str, home: &Path) -> Result<(T, Profiles), Mistake> {

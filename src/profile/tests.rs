@@ -85,6 +85,13 @@ fn a_mistake_has_its_line_and_fix() {
 }
 
 #[test]
+fn a_file_in_utf_16_with_its_mark_is_read() {
+    let units = "\u{feff}rounds = 3\r\nsocket = 'é'".encode_utf16();
+    let (defaults, _) = read(units.flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    assert_eq!(defaults, Defaults { rounds: 3, socket: "é".into() });
+}
+
+#[test]
 fn an_unknown_agent_gets_the_nearest() {
     assert!(Profiles::default().get("gemni").unwrap_err().to_string().contains("`gemini`"));
 }
