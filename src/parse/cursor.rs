@@ -8,11 +8,13 @@ pub struct Cursor<'a> {
     pub rest: &'a str,
     /// The indentation that the surrounding Markdown puts before each line.
     pub margin: usize,
+    /// Whether a string's text may hold the start of a retry. Only a reader of whole calls can tell.
+    pub may_hold_retry: fn(&str) -> bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(rest: &'a str) -> Self {
-        Self { rest, margin: 0 }
+        Self { rest, margin: 0, may_hold_retry: |_| false }
     }
 
     pub fn take(&mut self, bytes: usize) -> &'a str {

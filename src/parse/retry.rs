@@ -17,10 +17,13 @@ pub fn starts_in(block: &str) -> bool {
     openers(block).any(|(at, _)| at > 0 && !nested(at))
 }
 
+/// The cursor, set to refuse a string that a retry may have started in.
+pub fn watching(cursor: Cursor) -> Cursor {
+    Cursor { may_hold_retry: awaits_string, ..cursor }
+}
+
 /// Whether a string's text ends where a call can go on with a string.
-///
-/// This reads the strings in the text too. None holds its own quote, so the depth is bounded.
-pub fn awaits_string(text: &str) -> bool {
+fn awaits_string(text: &str) -> bool {
     let Some((last, _)) = openers(text).next_back() else { return false };
     // The reader reports this open string only if a string may stand there.
     let probe = format!("{text}\"\n");

@@ -51,7 +51,7 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
         maybe_string: false,
     };
     // A reply that is nothing but calls is treated like a fence with no tag.
-    let mut at = scan.example(0, Cursor::new(text), text.len()).unwrap_or(0);
+    let mut at = scan.example(0, retry::watching(Cursor::new(text)), text.len()).unwrap_or(0);
     let starts: &Starts = &marker::STARTS;
     let mut stops = 0;
     while at < text.len() {
@@ -112,7 +112,8 @@ impl<'a> Scan<'a> {
 
     /// Gives the place where the fence ends.
     fn fence(&mut self, at: usize, fence: Fence<'a>, doubtful: bool) -> usize {
-        let (mut body, holds) = (fence.body, fence.holds());
+        let mut body = retry::watching(fence.body);
+        let holds = fence.holds();
         if holds == Holds::Calls {
             // With no line break, this may be inline code that was cut off.
             let doubtful = doubtful || !body.rest.contains('\n');
@@ -215,7 +216,8 @@ impl<'a> Scan<'a> {
     }
 
     fn markup(&mut self, at: usize, dialect: &Dialect, shown: bool) -> usize {
-        let (mut cursor, mut calls) = (Cursor::new(&self.text[at..]), Calls::default());
+        let mut cursor = retry::watching(Cursor::new(&self.text[at..]));
+        let mut calls = Calls::default();
         let before = line_before(self.text, at);
         cursor.margin = if before.trim().is_empty() { before.len() } else { 0 };
         let read = (dialect.read)(&mut cursor, &mut calls);

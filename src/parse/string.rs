@@ -1,7 +1,7 @@
 //! Quoted strings, by the rules of JSON or of Python. One with two readings is a problem.
 
+use super::Problem;
 use super::cursor::Cursor;
-use super::{Problem, retry};
 
 /// Whose rules a `"string"` follows. Other quotes are always Python's.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub fn read(cursor: &mut Cursor, escapes: Escapes) -> Result<String, Problem> {
     let quote = quote.ok_or_else(|| cursor.expected("a string"))?;
     let body = body(cursor, quote)?;
     // If the string was cut off, the quote that closed it may open a string of the retry.
-    if goes_on_as_string(*cursor, quote) && retry::awaits_string(body) {
+    if goes_on_as_string(*cursor, quote) && (cursor.may_hold_retry)(body) {
         return Err(Problem::UnclearText);
     }
     let body = without_margin(body, cursor.margin)?;
