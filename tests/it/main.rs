@@ -28,3 +28,4 @@ mod saved;
 #[cfg(feature = "mcp")]
 mod setup;
 mod shell;
+mod tidy;
