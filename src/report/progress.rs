@@ -67,7 +67,7 @@ impl Progress {
                 let outcome = if full {
                     format!("\n{}", indented(text, "      "))
                 } else {
-                    format!("  {}", plain(&summary(*ok, text)))
+                    format!("  {}", plain(&if *ok { summary(text) } else { failure(text) }))
                 };
                 Some(format!("  {style}{sign}{style:#} {BOLD}{call}{BOLD:#}{DIM}{outcome}{DIM:#}"))
             }
@@ -96,31 +96,28 @@ fn ending(stop: &Stop) -> Option<String> {
     Some(format!("{BAD}error:{BAD:#} {why}"))
 }
 
-/// A failure's first line. Of a success, how much it shows and the notes at its end.
-fn summary(ok: bool, text: &str) -> String {
+/// A failure's first line.
+fn failure(text: &str) -> String {
+    one_line(text.lines().next().unwrap_or_default(), 240)
+}
+
+/// How much a result shows, and the last two of its notes.
+fn summary(text: &str) -> String {
     let lines: Vec<_> = text.lines().collect();
-    let is_note = |line: &&&str| {
+    let is_note = |line: &str| {
         (line.starts_with('[') && line.ends_with(']')) || line.starts_with("exit status ")
     };
-    let (body, notes) =
-        lines.split_at(lines.len() - lines.iter().rev().take(2).take_while(is_note).count());
-    let body = match body {
-        [] => String::new(),
-        [first, ..] if !ok => return one_line(first, 240),
-        [line] if notes.is_empty() => one_line(line, 100),
-        [_] => "1 line".into(),
-        _ => format!("{} lines", body.len()),
+    let note_count = lines.iter().rev().take(2).take_while(|line| is_note(line)).count();
+    let (body, notes) = lines.split_at(lines.len() - note_count);
+    let mut parts = match body {
+        [] => Vec::new(),
+        [line] if notes.is_empty() => vec![one_line(line, 100)],
+        [_] => vec!["1 line".into()],
+        _ => vec![format!("{} lines", body.len())],
     };
-    let notes = notes.iter().map(|note| note.trim_matches(['[', ']']).replace("] [", ", "));
-    one_line(
-        &[body]
-            .into_iter()
-            .chain(notes)
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(", "),
-        140,
-    )
+    parts.extend(notes.iter().map(|note| note.trim_matches(['[', ']']).replace("] [", ", ")));
+    parts.retain(|part| !part.is_empty());
+    one_line(&parts.join(", "), 140)
 }
 
 fn indented(text: &str, indent: &str) -> String {

@@ -130,7 +130,8 @@ impl Store {
         let unreadable = |why: String| Error::Unreadable { path: self.path(id), why };
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
-        let (mut start, mut events) = (None, Vec::new());
+        let mut start = None;
+        let mut events = Vec::new();
         let close = |events: &mut Vec<Event>| {
             let is_aside =
                 |event: &Event| matches!(event, Event::Notice { .. } | Event::Note { .. });

@@ -45,7 +45,8 @@ impl Terminal {
             }
             keyboard.write(CONFIRM_PROMPT);
         });
-        let (mut echoed, mut messages) = (String::new(), lock(&self.inbox).len());
+        let mut echoed = String::new();
+        let mut messages = lock(&self.inbox).len();
         loop {
             tokio::time::sleep(POLL / 2).await;
             let line = self.poll()?.into_iter().next();

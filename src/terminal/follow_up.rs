@@ -47,9 +47,8 @@ impl Editor {
         let mut ahead =
             ahead.map(|(Line::Typed(text) | Line::Message(text))| text).unwrap_or_default();
         let line = loop {
-            let (Some(mut editor), typed) = (self.editor.take(), std::mem::take(&mut ahead)) else {
-                return FollowUp::Leave;
-            };
+            let Some(mut editor) = self.editor.take() else { return FollowUp::Leave };
+            let typed = std::mem::take(&mut ahead);
             let read =
                 move || (editor.readline_with_initial(FOLLOW_UP_PROMPT, (&typed, "")), editor);
             let Ok((line, editor)) = tokio::task::spawn_blocking(read).await else {

@@ -63,7 +63,8 @@ impl Keyboard {
         if modes.local_modes.contains(LocalModes::ICANON) {
             self.set_modes();
         }
-        let (mut lines, mut bytes) = (Vec::new(), [0; 4096]);
+        let mut lines = Vec::new();
+        let mut bytes = [0; 4096];
         while let Ok(count @ 1..) = self.input.read(&mut bytes) {
             lines.extend(self.lines.feed(&bytes[..count]));
             self.last_input = Instant::now();

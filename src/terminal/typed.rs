@@ -69,7 +69,8 @@ impl Lines {
 
     /// Ends the open line, with or without its Enter.
     pub fn end(&mut self) -> Option<Line> {
-        let (is_message, text) = (self.is_message(), self.open());
+        let is_message = self.is_message();
+        let text = self.open();
         self.bytes.clear();
         if !is_message {
             return Some(Line::Typed(text));

@@ -2,7 +2,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::*;
+use super::{Entry, Grant, Toolbox, Toolset, alias};
 use crate::call::Signature;
 
 fn toolbox(toolsets: &[Toolset]) -> Toolbox {
@@ -13,7 +13,7 @@ fn everything() -> Toolbox {
     toolbox(<Toolset as clap::ValueEnum>::value_variants())
 }
 
-fn check(call: &str) -> std::result::Result<Value, String> {
+fn check(call: &str) -> Result<Value, String> {
     let parsed = crate::parse::parse(&format!("```tool\n{call}\n```"), &|_| None);
     let ready = everything().prepare(parsed.calls[0].clone().unwrap())?;
     Ok(json!([ready.call.name, ready.call.args]))

@@ -3,7 +3,7 @@
 use super::alias;
 use super::registry::{Entry, REGISTRY, Start};
 use super::tool::{Batching, Step, Toolset};
-use super::words::{Answer, Form, Result};
+use super::words::{Answer, Failure, Form};
 use crate::call::{Call, Written};
 use crate::executor::Executor;
 use crate::text;
@@ -25,21 +25,26 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    pub fn new(grant: &Grant) -> std::result::Result<Self, String> {
+    /// An error names a tool that there is not.
+    pub fn new(grant: &Grant) -> Result<Self, String> {
         let all = Self { granted: REGISTRY.iter().collect(), withheld: Vec::new() };
-        let names = |names: &[String]| -> std::result::Result<Vec<_>, String> {
-            names
-                .iter()
-                .map(|name| Ok(all.find(name).ok_or_else(|| all.no_such(name))?.signature.name))
-                .collect()
-        };
-        let (added, removed) = (names(&grant.tools)?, names(&grant.exclude_tools)?);
+        let added = all.full_names(&grant.tools)?;
+        let removed = all.full_names(&grant.exclude_tools)?;
         let (granted, withheld) = all.granted.into_iter().partition(|entry| {
-            (grant.toolsets.contains(&entry.toolset) || added.contains(&entry.signature.name))
-                && !removed.contains(&entry.signature.name)
-                && (!grant.read_only || entry.toolset == Toolset::Inspect)
+            let name = &entry.signature.name;
+            let is_chosen = grant.toolsets.contains(&entry.toolset) || added.contains(name);
+            let only_looks = entry.toolset == Toolset::Inspect;
+            is_chosen && !removed.contains(name) && (only_looks || !grant.read_only)
         });
         Ok(Self { granted, withheld })
+    }
+
+    fn full_names(&self, names: &[String]) -> Result<Vec<&'static str>, String> {
+        let full_name = |name: &String| match self.find(name) {
+            Some(entry) => Ok(entry.signature.name),
+            None => Err(self.no_such(name)),
+        };
+        names.iter().map(full_name).collect()
     }
 
     /// The tool of this name or alias, with or without `tmux_`, granted or not.
@@ -53,7 +58,7 @@ impl Toolbox {
     }
 
     /// An error is written for the model.
-    pub fn prepare(&self, written: Written) -> std::result::Result<Ready, String> {
+    pub fn prepare(&self, written: Written) -> Result<Ready, String> {
         let entry = self.find(&written.name).ok_or_else(|| self.no_such(&written.name))?;
         let name = entry.signature.name;
         if self.withheld.iter().any(|withheld| withheld.signature.name == name) {
@@ -98,7 +103,7 @@ pub struct Ready {
 }
 
 impl Ready {
-    pub async fn start(self, executor: &Executor) -> Result<Step<'_>> {
+    pub async fn start(self, executor: &Executor) -> Result<Step<'_>, Failure> {
         (self.start)(executor).await
     }
 
