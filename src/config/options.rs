@@ -16,12 +16,13 @@ use crate::tools::Toolset;
 pub const AGENT: &str = "Agent";
 const TMUX: &str = "Which tmux";
 const LIMITS: &str = "Limits";
-/// As a `value_name`, this makes a flag that needs no value. The help shows `--flag[=<false>]`.
+/// The `value_name` of a flag that is on or off. The help shows it as `--flag[=<false>]`, and
+/// `as_switch` finds such flags by it.
 const SWITCH: &str = "false";
 
 /// What becomes of an option when its run is continued.
 enum OnContinue {
-    /// For what says who gets the run's text or where it acts, and for every limit.
+    /// For what says who gets the run's text or where it acts, and for what narrows what it may do.
     Kept,
     /// For what lifts a limit, and for what only tunes one process.
     Forgotten,
@@ -51,6 +52,9 @@ macro_rules! options {
                 Self { $($name: self.$name.filter(|_| matches!(OnContinue::$on_continue, OnContinue::Kept)),)* }
             }
         }
+    };
+    ($($wrong:tt)*) => {
+        compile_error!("end each option in `=> Kept,` or `=> Forgotten,`, to say what --continue does with it");
     };
 }
 
@@ -112,6 +116,7 @@ options! {
     #[arg(long, value_name = SWITCH, help_heading = LIMITS)]
     no_redact: bool => Forgotten,
     /// More secrets to mask, as regular expressions. Only the config file has this.
+    // A pattern may spell its secret out, so it is not saved with a run.
     #[arg(skip)]
     redact_patterns: Vec<String> => Forgotten,
 }

@@ -8,13 +8,14 @@ pub struct Cursor<'a> {
     pub rest: &'a str,
     /// The indentation that the surrounding Markdown puts before each line.
     pub margin: usize,
-    /// Whether a string's text may hold the start of a retry. Only a reader of whole calls can tell.
-    pub may_hold_retry: fn(&str) -> bool,
+    /// An agent may print a reply that was cut off, and then try again. This says of a string's text
+    /// whether that second try may start inside it. `retry::watching` sets it.
+    pub retry_check: fn(&str) -> bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(rest: &'a str) -> Self {
-        Self { rest, margin: 0, may_hold_retry: |_| false }
+        Self { rest, margin: 0, retry_check: |_| false }
     }
 
     pub fn take(&mut self, bytes: usize) -> &'a str {

@@ -19,7 +19,7 @@ pub fn starts_in(block: &str) -> bool {
 
 /// The cursor, set to refuse a string that a retry may have started in.
 pub fn watching(cursor: Cursor) -> Cursor {
-    Cursor { may_hold_retry: awaits_string, ..cursor }
+    Cursor { retry_check: awaits_string, ..cursor }
 }
 
 /// Whether a string's text ends where a call can go on with a string.

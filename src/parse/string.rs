@@ -20,7 +20,7 @@ pub fn read(cursor: &mut Cursor, escapes: Escapes) -> Result<String, Problem> {
     let quote = quote.ok_or_else(|| cursor.expected("a string"))?;
     let body = body(cursor, quote)?;
     // If the string was cut off, the quote that closed it may open a string of the retry.
-    if goes_on_as_string(*cursor, quote) && (cursor.may_hold_retry)(body) {
+    if goes_on_as_string(*cursor, quote) && (cursor.retry_check)(body) {
         return Err(Problem::UnclearText);
     }
     let body = without_margin(body, cursor.margin)?;
