@@ -27,7 +27,8 @@ pub fn open_tty(tty: &Path) -> Option<File> {
 pub const UNKNOWN_TTY: Tty =
     Tty { input: Input::Unknown, edits_lines: false, is_being_read: None, line_bytes: LINE_BYTES };
 
-/// How the program on a pane's terminal takes its input.
+/// How the program on a pane's terminal takes its input. One that takes single keys is not asked
+/// whether it is reading, since the asking can make a read of its own come back empty.
 pub fn tty_of(pane: &Pane) -> Tty {
     let Some(file) = open_tty(&pane.tty) else { return UNKNOWN_TTY };
     let Ok(modes) = tcgetattr(&file) else { return UNKNOWN_TTY };
@@ -42,20 +43,17 @@ pub fn tty_of(pane: &Pane) -> Tty {
     let edits_lines = modes.input_modes & (InputModes::ICRNL | InputModes::INLCR)
         != InputModes::ICRNL
         || !modes.local_modes.contains(LocalModes::ISIG);
-    // It matters only where the cursor follows some text, which may be a question.
-    let may_ask = pane.cursor.column > 0 && !pane.alternate;
-    let is_being_read = may_ask.then(|| is_being_read(&file)).flatten();
+    let is_being_read = if input == Input::Raw { None } else { is_being_read(pane) };
     Tty { input, edits_lines, is_being_read, line_bytes: LINE_BYTES }
 }
 
-/// Whether a program is blocked in a read of this terminal; `None` where that can't be told.
-fn is_being_read(tty: &File) -> Option<bool> {
+/// Whether a program is blocked in a read of the pane's terminal; `None` where that can't be told.
+pub fn is_being_read(pane: &Pane) -> Option<bool> {
     // Only our own terminal names its foreground group, and a read of that could stop us.
-    if !cfg!(target_os = "linux") || tcgetpgrp(tty).is_ok() {
-        return None;
-    }
+    let tty =
+        open_tty(&pane.tty).filter(|tty| cfg!(target_os = "linux") && tcgetpgrp(tty).is_err())?;
     // Linux lets one reader in at a time, and a read of no bytes takes nothing away.
-    Some(rustix::io::read(tty, &mut [0u8; 0][..]) == Err(rustix::io::Errno::AGAIN))
+    Some(rustix::io::read(&tty, &mut [0u8; 0][..]) == Err(rustix::io::Errno::AGAIN))
 }
 
 /// Something to lock that all senders to a pane share, and that leaves no file behind.

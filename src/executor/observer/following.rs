@@ -10,6 +10,8 @@ use crate::pane::ending::Gone;
 use crate::pane::mark::DEEPEST_ROWS;
 use crate::pane::moment::Moment;
 use crate::pane::trail::{Reach, Trail};
+use crate::screen::Input;
+use crate::system;
 
 /// A capture deeper than this is taken only when the screen has changed.
 const CHEAP_ROWS: usize = 200;
@@ -55,10 +57,14 @@ pub async fn catch_up(observer: &Observer, trail: &mut Trail) -> Result<Seen> {
     let mut seen = Seen::NoChange;
     for spare in SPARE_ROWS {
         let rows = DEEPEST_ROWS.min(trail.rows_to_mark() + spare);
-        let Some(look) = observer.look_again(&trail.look, rows).await? else {
+        let Some(mut look) = observer.look_again(&trail.look, rows).await? else {
             trail.gone = Some(Gone::Closed);
             return Ok(Seen::Change);
         };
+        // A command that takes single keys may be waiting for one, which only its read tells.
+        if look.tty.input == Input::Raw && look.agent().is_none() && look.pane.cursor.column > 0 {
+            look.tty.is_being_read = system::is_being_read(&look.pane);
+        }
         if look.pane.dead || !look.is_unchanged_from(&trail.look) {
             seen = Seen::Change;
         }

@@ -51,6 +51,7 @@ const SCENES: &[(&str, &str, Step, &str, &str)] = &[
     ("repl-answered", BASH, Type("(printf '>>> 6 * 7\\n42\\n>>> '; exec cat)\r"), "cat", "42\n>>>"),
     ("dead", BASH, Type("exit\r"), "bash", "Pane is dead"),
     ("dash", DASH, Type(""), "dash", "$"),
+    ("dash-busy", DASH, Type("sleep 999 </dev/null & printf '\\033[?1049h\\033[Hbusy %s ' 1; wait\r"), "dash", "busy 1"),
     ("zsh", ZSH, Type(""), "zsh", "main"),
     ("zsh-continuation", ZSH, Type("echo 'one\r"), "zsh", "quote>"),
     ("fish", FISH, Type(""), "fish", "~>"),

@@ -21,6 +21,7 @@ fn each_look_has_its_state() {
         ("bash-read", Some(Asking(Asks::Choice))),
         ("bash-password", Some(Asking(Asks::Password))),
         ("repl", Some(Idle)),
+        ("dash-busy", None),
         ("sleep", None),
         ("less", None),
         ("far-prompt", None),
