@@ -32,19 +32,19 @@ fn it_holds_no_secret_and_no_typed_text_even_with_masking_off() {
     let file = rig.path();
     rig.env.insert("KIMI_TMUX_LOG_FILE".into(), file.display().to_string());
     let pane = rig.recorder("rec");
-    rig.showing("env", &format!("badge 99-1234 {TOKEN}\nend"));
+    rig.showing("env", &format!("{TOKEN}\n\"MIIEvQ\\\" one line of a key\nend"));
     rig.write(".config/kimi-tmux/config.toml", r"redact-patterns = ['\d\d-\d{4}']");
-    let label = format!("name('%0', 'é\"{TOKEN}')");
-    let script = ["wait('env', ['badge'])", "read('rec')", "type('rec', 'hunter2')", &label];
+    let label = format!("name('%0', 'é\"{TOKEN} 99-1234')");
+    let script = ["wait('env', ['MII'])", "read('rec')", "type('rec', 'hunter2')", &label];
     let run = rig.run_with(&rig.agent([calls(script)]), &["-q", "--no-redact"]).exits(0);
     run.results()[0].gave(TOKEN);
     assert_eq!((pane.raw().as_str(), run.stderr.as_str()), ("hunter2", ""));
 
     let log = fs::read_to_string(&file).unwrap();
-    for shown in ["badge [masked] [masked]", "é\"[masked]", "set-buffer"] {
+    for shown in ["Matched(", "é\"[masked] [masked]", "set-buffer"] {
         assert!(log.contains(shown), "{shown} is not in:\n{log}");
     }
-    for hidden in ["Qw3", "99-1234", "hunter2"] {
+    for hidden in ["Qw3", "99-1234", "hunter2", "MIIEvQ", "of a key"] {
         assert!(!log.contains(hidden), "{hidden} is in:\n{log}");
     }
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);

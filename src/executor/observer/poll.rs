@@ -46,9 +46,10 @@ pub async fn poll<W: Watched, E: Debug>(
     let mut moment = Moment::default();
     loop {
         if let Some(ending) = ending(watched, moment) {
+            let elapsed = moment.elapsed;
             tracing::debug!(
-                "the wait for {waiting_for} ended after {:.0?}: {ending:?}",
-                moment.elapsed
+                "the wait for {waiting_for} ended after {elapsed:.0?}: {}",
+                without_texts(&ending)
             );
             return Ok(ending);
         }
@@ -62,6 +63,12 @@ pub async fn poll<W: Watched, E: Debug>(
         }
         moment = Moment { elapsed: now - started, quiet: now - changed };
     }
+}
+
+/// The value with `…` for each string in it. Out of its context, a line of a pane can't be masked.
+fn without_texts(value: &impl Debug) -> String {
+    let unescaped = format!("{value:?}").replace(r"\\", "").replace("\\\"", "");
+    unescaped.split('"').step_by(2).collect::<Vec<_>>().join("…")
 }
 
 impl Pace {
