@@ -62,7 +62,8 @@ impl<'a> Replying<'a> {
 
     pub fn ending(&mut self, trail: &Trail, moment: Moment) -> Option<ReplyEnding> {
         let look = &trail.look;
-        if moment.shows_change() {
+        // A dead pane shows tmux's notice, maybe in place of the answer.
+        if moment.shows_change() && trail.gone.is_none() {
             self.take_in(look, moment);
         }
         self.has_worked |= look.activity == Activity::Working;

@@ -168,3 +168,16 @@ fn a_reply_is_done_when_the_answer_has_stood() {
         });
     }
 }
+
+#[test]
+fn an_answer_outlasts_the_death_of_its_pane() {
+    let message =
+        "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?\nplease";
+    let before = look("claude/placeholder");
+    let sent = Sent { origin: Origin::of_write(&before, Some(message)) };
+    let mut replying = Replying::new(&before, &sent, TIMEOUT);
+    check(&[(0, "claude/idle"), (100, "dead")], ReplyEnding::Gone, |name, moment| {
+        replying.ending(&trail("claude/placeholder", message, name), moment)
+    });
+    assert!(replying.answer.text.starts_with("Coverage is 87 percent."), "{:?}", replying.answer);
+}
