@@ -77,6 +77,11 @@ impl Readying {
         Self { timeout, last_at_work: Moment::default(), idle: None }
     }
 
+    /// Whether an agent is idle, and only has to stay so. No other sender may come between then.
+    pub fn is_staying_idle(&self) -> bool {
+        self.idle.is_some()
+    }
+
     pub fn ending(&mut self, look: &Look, moment: Moment) -> Option<Readiness> {
         let is_late = moment.elapsed >= self.timeout;
         if let Some(idle) = &self.idle {

@@ -5,8 +5,7 @@ use std::time::Duration;
 use crate::executor::guard::WritablePane;
 use crate::executor::{Executor, Listening, Result};
 use crate::pane::delivery::{
-    ENTER_PATIENCE, Pasted, Pasting, Readiness, Readying, Submission, Submitting,
-    doubt_before_enter,
+    ENTER_PATIENCE, Pasted, Pasting, Readiness, Submission, Submitting, doubt_before_enter,
 };
 use crate::pane::header::{Message, Sender};
 use crate::pane::key::Key;
@@ -48,7 +47,9 @@ pub async fn deliver(
     let message = Message::new(text, sender, &text::nonce());
     let mut writable =
         executor.guard.writable(look, Write::Message { text, message: &message }).await?;
-    await_ready(executor, &mut writable, timeout).await?;
+    if let Readiness::Refused(why) = writable.await_receiver(timeout).await? {
+        return Err(executor.guard.refuse(writable.look(), why));
+    }
 
     let origin = Origin::of_write(writable.look(), Some(&message.whole));
     executor.ledger.start_waits_at(&writable.look().pane, origin.clone());
@@ -77,21 +78,6 @@ fn sender<'a>(executor: &Executor, own: Option<&'a Pane>, then: Then) -> Sender<
         }
     };
     if takes_replies { Sender::Listening(own) } else { Sender::NotListening(own) }
-}
-
-async fn await_ready(
-    executor: &Executor,
-    writable: &mut WritablePane<'_>,
-    timeout: Duration,
-) -> Result<()> {
-    // In a look from before our turn, text in the box may have been another sender's.
-    writable.refresh().await?;
-    let mut readying = Readying::new(timeout);
-    match writable.watch_in_line("a receiver", |look, moment| readying.ending(look, moment)).await?
-    {
-        Readiness::Ready => Ok(()),
-        Readiness::Refused(why) => Err(executor.guard.refuse(writable.look(), why)),
-    }
 }
 
 async fn paste(writable: &mut WritablePane<'_>, message: &Message) -> Result<Pasted> {

@@ -25,13 +25,13 @@ pub async fn run(
     timeout: Duration,
 ) -> Result<Report> {
     let look = executor.observer.look(target).await?;
+    // The folder is removed when this returns, by when the shell has opened its files.
+    let folder = private_folder().map_err(Error::NoTemporaryFile)?;
     let writable = executor.guard.writable(look, Write::Command(command)).await?;
     let before = writable.look();
     let shell =
         before.shell().ok_or_else(|| executor.guard.refuse(before, Refusal::NotAtPrompt))?;
 
-    // The folder is removed when this returns, by when the shell has opened its files.
-    let folder = private_folder().map_err(Error::NoTemporaryFile)?;
     let id: String = text::nonce().chars().take(ID_LENGTH).collect();
     let script = Script::new(command, &id, shell, &before.pane, folder.path());
     for file in &script.files {

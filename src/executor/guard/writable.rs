@@ -8,6 +8,7 @@ use tokio::time::sleep;
 use super::turn::Turn;
 use crate::executor::error::{Error, Result};
 use crate::executor::observer::{Observer, Pace, Seen, Watched, poll};
+use crate::pane::delivery::{Readiness, Readying};
 use crate::pane::key::Key;
 use crate::pane::line::{Line, Probe};
 use crate::pane::look::Look;
@@ -61,11 +62,11 @@ impl<'a> WritablePane<'a> {
 
     /// Sends the text byte for byte.
     pub async fn send_text(&self, text: &str, manner: Manner) -> Result<()> {
-        self.confirm(self.writer.send_text(&self.look.pane, text, manner).await?)
+        self.check_written(self.writer.send_text(&self.look.pane, text, manner).await?)
     }
 
     pub async fn press(&self, keys: &[Key]) -> Result<()> {
-        self.confirm(self.writer.press(&self.look.pane, keys).await?)
+        self.check_written(self.writer.press(&self.look.pane, keys).await?)
     }
 
     /// Looks again, and fails if the pane no longer runs the same program.
@@ -87,14 +88,15 @@ impl<'a> WritablePane<'a> {
         poll(waiting_for, self, PACE, |pane, moment| ending(&pane.look, moment)).await
     }
 
-    /// As `watch`, for a wait that may be long: other senders get the pane whenever it is not idle.
-    pub async fn watch_in_line<E: Debug>(
-        &mut self,
-        waiting_for: &'static str,
-        mut ending: impl FnMut(&Look, Moment) -> Option<E>,
-    ) -> Result<E> {
-        poll(waiting_for, &mut InLine(self), PACE, |line, moment| ending(&line.0.look, moment))
-            .await
+    /// Waits until the pane can take a message. That may be long, so other senders get turns meanwhile.
+    pub async fn await_receiver(&mut self, timeout: Duration) -> Result<Readiness> {
+        // In a look from before our turn, text in the box may have been another sender's.
+        self.refresh().await?;
+        let mut queued = Queued { pane: self, readying: Readying::new(timeout) };
+        poll("a receiver", &mut queued, PACE, |queued, moment| {
+            queued.readying.ending(&queued.pane.look, moment)
+        })
+        .await
     }
 
     /// Fails unless the line at the shell's prompt is empty. It is left as it was.
@@ -119,14 +121,14 @@ impl<'a> WritablePane<'a> {
     ) -> Result<Echo> {
         self.refresh().await?;
         let pace = Pace::BackingOff { timeout: ECHO_TIMEOUT };
-        let ending = |pane: &Self, moment: Moment| {
+        let ending = |pane: &mut Self, moment: Moment| {
             let timed_out = (moment.elapsed >= ECHO_TIMEOUT).then_some(Echo::TimedOut);
             if shows(&pane.look) { Some(Echo::Showed) } else { timed_out }
         };
         poll(waiting_for, self, pace, ending).await
     }
 
-    fn confirm(&self, written: Written) -> Result<()> {
+    fn check_written(&self, written: Written) -> Result<()> {
         match written {
             Written::Yes => Ok(()),
             Written::PaneChanged => Err(Error::refused(&self.look, Refusal::Changed)),
@@ -146,18 +148,20 @@ impl Watched for WritablePane<'_> {
     }
 }
 
-/// A pane that is shared with other senders while it is busy. Each look is taken in our turn.
-struct InLine<'a, 'b>(&'a mut WritablePane<'b>);
+/// A receiver that we share with other senders until it is idle. Each look is taken in our turn.
+struct Queued<'a, 'b> {
+    pane: &'a mut WritablePane<'b>,
+    readying: Readying,
+}
 
-impl Watched for InLine<'_, '_> {
+impl Watched for Queued<'_, '_> {
     async fn look_again(&mut self) -> Result<Seen> {
-        let pane = &mut *self.0;
-        if pane.look.activity != Activity::Idle {
-            pane.turn.give_up();
+        if !self.readying.is_staying_idle() {
+            self.pane.turn.give_up();
             sleep(STAND_BACK).await;
-            pane.turn = Turn::take(&pane.look).await?;
+            self.pane.turn = Turn::take(&self.pane.look).await?;
         }
-        pane.refresh().await
+        self.pane.refresh().await
     }
 }
 

@@ -39,7 +39,7 @@ pub async fn poll<W: Watched, E: Debug>(
     waiting_for: &'static str,
     watched: &mut W,
     pace: Pace,
-    mut ending: impl FnMut(&W, Moment) -> Option<E>,
+    mut ending: impl FnMut(&mut W, Moment) -> Option<E>,
 ) -> Result<E> {
     let started = Instant::now();
     let mut changed = started;

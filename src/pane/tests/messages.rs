@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::time::Duration;
 
-use super::recorded::{changed_at, look};
+use super::recorded::{changed_at, look, look_with};
 use super::waits::trail;
 use crate::pane::delivery::{
     Pasted, Pasting, Readiness, Readying, Submission, Submitting, doubt_before_enter,
@@ -180,4 +180,16 @@ fn an_answer_outlasts_the_death_of_its_pane() {
         replying.ending(&trail("claude/placeholder", message, name), moment)
     });
     assert!(replying.answer.text.starts_with("Coverage is 87 percent."), "{:?}", replying.answer);
+}
+
+#[test]
+fn an_agent_whose_cursor_moves_is_left_to_other_senders() {
+    let mut readying = Readying::new(TIMEOUT);
+    let moved = look_with("claude/idle", |sighting| sighting.pane.cursor.column -= 1);
+    for (look, is_held) in
+        [(look("claude/idle"), true), (moved, false), (look("claude/working"), false)]
+    {
+        assert_eq!(readying.ending(&look, changed_at(0)), None);
+        assert_eq!(readying.is_staying_idle(), is_held, "{look:?}");
+    }
 }
