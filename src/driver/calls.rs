@@ -8,7 +8,7 @@ use super::log::Log;
 use crate::call::{Call, Written};
 use crate::event::{Event, Stop};
 use crate::executor::actions::read;
-use crate::executor::{Executor, Glance};
+use crate::executor::{Executor, LookRequest};
 use crate::parse::Problem;
 use crate::tools::{self, Answer, Batching, Form, Ready, Step, Toolbox, Words};
 
@@ -80,9 +80,9 @@ impl<'a> Calls<'a> {
         while let Some(batching) = queue.front().map(Queued::batching) {
             let pane = self.make_way(&batching).await?;
             if looks_in_hand == 0 && self.waiting.is_empty() {
-                let glances = reads_in_a_row(&queue);
-                looks_in_hand = glances.len();
-                read::read_ahead(self.executor, glances).await;
+                let requests = reads_in_a_row(&queue);
+                looks_in_hand = requests.len();
+                read::read_ahead(self.executor, requests).await;
             }
             looks_in_hand = looks_in_hand.saturating_sub(1);
             if let Some(next) = queue.pop_front() {
@@ -183,8 +183,8 @@ impl<'a> Calls<'a> {
 }
 
 /// The looks for the reads at the front of the queue.
-fn reads_in_a_row(queue: &VecDeque<Queued>) -> Vec<Glance> {
-    let mut glances = Vec::new();
+fn reads_in_a_row(queue: &VecDeque<Queued>) -> Vec<LookRequest> {
+    let mut requests = Vec::new();
     let mut all_lines = 0;
     for next in queue {
         let Batching::Read { target, lines } = next.batching() else { break };
@@ -192,9 +192,9 @@ fn reads_in_a_row(queue: &VecDeque<Queued>) -> Vec<Glance> {
         if all_lines > LINES_PER_BATCH {
             break;
         }
-        glances.push(read::glance(&target, lines));
+        requests.push(read::request(&target, lines));
     }
-    glances
+    requests
 }
 
 impl Queued {

@@ -19,7 +19,7 @@ pub use guard::Changed;
 use guard::Guard;
 use ledger::Ledger;
 use observer::Observer;
-pub use observer::{Directory, Glance};
+pub use observer::{Directory, LookRequest};
 pub use report::{Remark, Report};
 pub use user::{Consent, Listening, User};
 

@@ -18,8 +18,9 @@ use crate::limits;
 use crate::screen::{Activity, Input};
 
 /// How long a prompt with no exit status, or something that may be a question, must stand.
+const SIGN_STANDS: Duration = Duration::from_millis(700);
 /// A run waits at least this long, since its files must last until the shell has opened them.
-pub const STANDS: Duration = Duration::from_millis(700);
+pub const SHORTEST_WAIT: Duration = Duration::from_millis(700);
 /// How long a line that ends like a question must stand, if nothing is known to read the terminal.
 const UNREAD_QUESTION_STANDS: Duration = Duration::from_millis(4200);
 
@@ -74,17 +75,18 @@ impl Running {
             Some(CommandEnding::Gone(gone))
         } else if trail.look.question().is_some() && !moment.shows_change() {
             Some(CommandEnding::Asks)
-        } else if moment.quiet >= STANDS && waits_for_input(&trail.look, moment) {
+        } else if moment.quiet >= SIGN_STANDS && waits_for_input(&trail.look, moment) {
             Some(CommandEnding::WaitsForInput)
         } else {
-            (moment.elapsed >= timeout.max(STANDS)).then_some(CommandEnding::TimedOut(timeout))
+            (moment.elapsed >= timeout.max(SHORTEST_WAIT))
+                .then_some(CommandEnding::TimedOut(timeout))
         }
     }
 
     /// How the command has ended, once the shell is ready for the next.
     pub(super) fn finished(&self, trail: &Trail, moment: Moment) -> Option<CommandEnding> {
         let look = &trail.look;
-        let has_stood = moment.quiet >= STANDS;
+        let has_stood = moment.quiet >= SIGN_STANDS;
         if let Some(status) = self.exit_status(look) {
             return (look.shows_prompt() || has_stood).then_some(CommandEnding::Exited(status));
         }

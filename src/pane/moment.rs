@@ -1,4 +1,6 @@
 //! Time, as a wait's decisions get it.
+//!
+//! One look can mislead, so most signs must *stand*: stay on the screen, unchanged, for some time.
 
 use std::time::Duration;
 

@@ -73,7 +73,7 @@ pub(super) struct NewLine<'a> {
 
 /// Whether a look reached far enough back.
 #[derive(Debug, PartialEq)]
-pub enum Reach {
+pub enum Depth {
     Enough,
     TooShallow,
 }
@@ -115,7 +115,7 @@ impl Trail {
     }
 
     /// Makes this the latest look, and finds the mark in it.
-    pub fn take_in(&mut self, look: Look) -> Reach {
+    pub fn take_in(&mut self, look: Look) -> Depth {
         let mark = &self.origin.mark;
         let now = Mark::at(&look);
         // tmux drops a tenth of a full scrollback at a time.
@@ -128,14 +128,14 @@ impl Trail {
         self.gone = look.pane.dead.then_some(Gone::Dead);
         self.look = look;
         if found.is_none() && !is_all {
-            return Reach::TooShallow;
+            return Depth::TooShallow;
         }
         self.old_lines = found.unwrap_or(0);
         self.lost |= self.old_lines == 0 && is_full && !now.alternate;
         if mark.top != now.top && !mark.alternate && !now.alternate {
             self.origin.mark = now.after_lines(self.old_lines);
         }
-        Reach::Enough
+        Depth::Enough
     }
 
     /// Whether the pane has shown anything new.

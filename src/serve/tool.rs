@@ -4,7 +4,7 @@ use clap::Parser;
 
 use super::help;
 use super::one_call::OneCall;
-use super::words::{ToolArgs, Words};
+use super::words::{SplitWords, ToolArgs};
 use crate::call::Written;
 use crate::config::{Settings, Sources};
 use crate::event::{Event, Reason, Stop};
@@ -51,7 +51,8 @@ async fn respond(args: ToolArgs, stdout: &mut Stdout) -> Result<Response, Stop> 
         return Ok(Response { text, status: SUCCESS });
     };
     let entry = toolbox.find(name).ok_or_else(|| Stop::usage(toolbox.no_such(name)))?;
-    let Words { mut written, options, from_stdin } = Words::split(name, words, &entry.signature)?;
+    let SplitWords { mut written, options, from_stdin } =
+        SplitWords::split(name, words, &entry.signature)?;
     let program_name = String::new();
     let later = match ToolArgs::try_parse_from([program_name].into_iter().chain(options)) {
         Ok(later) => later,

@@ -27,7 +27,7 @@ pub struct ToolArgs {
 }
 
 /// What follows the tool's name.
-pub struct Words {
+pub struct SplitWords {
     pub written: Written,
     /// Those that are ours, not the tool's.
     pub options: Vec<String>,
@@ -43,7 +43,7 @@ struct Flag<'a> {
     value: Option<&'a str>,
 }
 
-impl Words {
+impl SplitWords {
     /// Only a known flag is one, so that text may start with `-`.
     pub fn split(name: &str, words: &[String], signature: &Signature) -> Result<Self, Stop> {
         let mut ours = ToolArgs::command();

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::tool::{Step, Tool, Toolset, needed};
 use super::words::{Failure, Result, Words, fail};
 use crate::executor::actions::arrange;
-use crate::executor::actions::input::{self, Patience, Stroked};
+use crate::executor::actions::input::{self, InputResult, Patience};
 use crate::executor::actions::open::{self, Opened, Opening};
 use crate::executor::{Executor, Remark};
 use crate::pane::key::Key;
@@ -86,7 +86,7 @@ impl Tool for New {
         // Typed into the shell, so that the pane and its output outlast the command.
         let strokes = Strokes { text: command, manner: Manner::Pasted, keys: vec![Key::enter()] };
         match input::send(executor, &pane.id, &strokes, FIRST_OUTPUT).await {
-            Ok(Stroked::Settled(report)) => Ok(report.after([opened]).into()),
+            Ok(InputResult::Settled(report)) => Ok(report.after([opened]).into()),
             Ok(other) => Ok(other.into()),
             Err(error) => Err(Failure::from(error).in_new_pane(pane)),
         }

@@ -85,7 +85,7 @@ impl Read {
         let Ok(read) = read::read(executor, &self.target, self.lines).await else {
             return Ok(waited);
         };
-        // An ending with no state is that of a dead pane, which the read's state tells of.
+        // The ending is kept only if it was told from the screen that is now read.
         let ending = waited.ending.filter(|_| waited.state.is_some());
         Ok(read.after(waited.remarks.into_iter().chain(ending.map(Remark::Waited))))
     }

@@ -17,7 +17,7 @@ use crate::pane::wait::Settling;
 use crate::screen::Input;
 
 /// What came of some strokes.
-pub enum Stroked {
+pub enum InputResult {
     /// Text, with no key after it.
     Typed(Pane),
     Pressed {
@@ -38,18 +38,18 @@ pub struct Patience {
 }
 
 /// Strokes that have been sent.
-struct Struck {
+struct SentInput {
     before: Look,
     origin: Origin,
     remark: Option<Remark>,
 }
 
 /// Sends the strokes, and returns at once.
-pub async fn type_in(executor: &Executor, target: &str, strokes: &Strokes) -> Result<Stroked> {
-    Ok(match strike(executor, target, strokes).await? {
-        None => Stroked::EnterNotNeeded,
-        Some(struck) if strokes.keys.is_empty() => Stroked::Typed(struck.before.pane),
-        Some(struck) => Stroked::Pressed { pane: struck.before.pane, remark: struck.remark },
+pub async fn type_in(executor: &Executor, target: &str, strokes: &Strokes) -> Result<InputResult> {
+    Ok(match send_strokes(executor, target, strokes).await? {
+        None => InputResult::EnterNotNeeded,
+        Some(sent) if strokes.keys.is_empty() => InputResult::Typed(sent.before.pane),
+        Some(sent) => InputResult::Pressed { pane: sent.before.pane, remark: sent.remark },
     })
 }
 
@@ -59,9 +59,11 @@ pub async fn send(
     target: &str,
     strokes: &Strokes,
     patience: Patience,
-) -> Result<Stroked> {
-    let Some(Struck { before, origin, remark }) = strike(executor, target, strokes).await? else {
-        return Ok(Stroked::EnterNotNeeded);
+) -> Result<InputResult> {
+    let Some(SentInput { before, origin, remark }) =
+        send_strokes(executor, target, strokes).await?
+    else {
+        return Ok(InputResult::EnterNotNeeded);
     };
     let running = executor.ledger.running(&before.pane);
     let mut trail = Trail::new(before.clone(), origin);
@@ -74,11 +76,15 @@ pub async fn send(
         |trail, moment| settling.ending(trail, moment, running.as_ref()),
     )
     .await?;
-    Ok(Stroked::Settled(executor.conclude(&trail, ending, running.as_ref()).after(remark)))
+    Ok(InputResult::Settled(executor.conclude(&trail, ending, running.as_ref()).after(remark)))
 }
 
 /// `None` for an Enter that is not needed.
-async fn strike(executor: &Executor, target: &str, strokes: &Strokes) -> Result<Option<Struck>> {
+async fn send_strokes(
+    executor: &Executor,
+    target: &str,
+    strokes: &Strokes,
+) -> Result<Option<SentInput>> {
     let ledger = &executor.ledger;
     let look = executor.observer.look(target).await?;
     if strokes.is_lone_enter() && look.question().is_none() && ledger.swallows_enter(&look.pane) {
@@ -100,7 +106,7 @@ async fn strike(executor: &Executor, target: &str, strokes: &Strokes) -> Result<
         ledger.text_typed(&before.pane);
     }
     let remark = press_keys(executor, &mut writable, Pressing::new(strokes, &before)).await?;
-    Ok(Some(Struck { before, origin, remark }))
+    Ok(Some(SentInput { before, origin, remark }))
 }
 
 async fn press_keys(

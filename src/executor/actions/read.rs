@@ -1,7 +1,7 @@
 //! Reading a pane.
 
 use crate::executor::observer::catch_up;
-use crate::executor::{Executor, Glance, Remark, Report, Result};
+use crate::executor::{Executor, LookRequest, Remark, Report, Result};
 use crate::limits::READ_LINES;
 use crate::pane::ending::Ending;
 use crate::pane::look::Look;
@@ -11,7 +11,7 @@ use crate::pane::trail::{Origin, Trail};
 /// The last `lines` lines.
 pub async fn read(executor: &Executor, target: &str, lines: usize) -> Result<Report> {
     let given = lines.min(READ_LINES);
-    let mut look = executor.observer.look_back(glance(target, lines)).await?;
+    let mut look = executor.observer.look_back(request(target, lines)).await?;
     while may_lack_lines(&look, given) {
         match executor.observer.look_again(&look, DEEPEST_ROWS.min(4 * look.rows)).await? {
             Some(deeper) => look = deeper,
@@ -49,13 +49,13 @@ pub async fn read_new(executor: &Executor, target: &str, lines: usize) -> Result
 }
 
 /// The look that a read of so many lines starts with.
-pub fn glance(target: &str, lines: usize) -> Glance {
-    Glance { target: target.into(), rows: lines.min(READ_LINES) + ANCHOR_ROWS }
+pub fn request(target: &str, lines: usize) -> LookRequest {
+    LookRequest { target: target.into(), rows: lines.min(READ_LINES) + ANCHOR_ROWS }
 }
 
 /// Takes the looks of several reads in one tmux process. The reads must follow, in this order.
-pub async fn read_ahead(executor: &Executor, glances: Vec<Glance>) {
-    executor.observer.look_ahead(glances).await;
+pub async fn read_ahead(executor: &Executor, requests: Vec<LookRequest>) {
+    executor.observer.look_ahead(requests).await;
 }
 
 /// Wrapped lines take several rows each, and the first line of a capture may be only a part of one.

@@ -47,7 +47,7 @@ pub async fn run(
     executor.ledger.command_started(&before.pane, running.clone());
 
     let mut trail = Trail::new(before, origin);
-    let longest = timeout.max(command::STANDS);
+    let longest = timeout.max(command::SHORTEST_WAIT);
     let ending = follow(&executor.observer, "a command", &mut trail, longest, |trail, moment| {
         running.ending(trail, moment, timeout)
     })

@@ -15,7 +15,7 @@ use consent::{Asker, Reach, Request};
 pub use writable::{Page, ScrollablePane, WritablePane};
 
 use super::error::{Denial, Error, Result};
-use super::ledger::{Ledger, Question};
+use super::ledger::{Ledger, QuestionIs};
 use super::observer::Observer;
 use super::user::User;
 use crate::pane::listing::Pane;
@@ -142,7 +142,7 @@ impl Guard {
 
     /// Says that a result shows this look.
     pub fn note_shown(&self, look: &Look) {
-        if self.ledger.screen_shown(look) == Question::New {
+        if self.ledger.screen_shown(look) == QuestionIs::New {
             self.report_dialog(look);
         }
     }
@@ -175,7 +175,7 @@ impl Guard {
     }
 
     fn note_question_shown(&self, look: &Look) {
-        if self.ledger.question_shown(look) == Question::New {
+        if self.ledger.question_shown(look) == QuestionIs::New {
             self.report_dialog(look);
         }
     }

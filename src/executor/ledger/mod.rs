@@ -31,7 +31,7 @@ pub struct Ledger {
 
 /// Whether a result shows another question than the one before it did.
 #[derive(PartialEq)]
-pub enum Question {
+pub enum QuestionIs {
     New,
     Same,
 }
@@ -45,7 +45,7 @@ impl Ledger {
     // Reads.
 
     /// A result shows the pane's screen.
-    pub fn screen_shown(&self, look: &Look) -> Question {
+    pub fn screen_shown(&self, look: &Look) -> QuestionIs {
         let mark = Mark::at(look);
         self.change(&look.pane, |record| {
             record.read = Some(look.identity());
@@ -60,7 +60,7 @@ impl Ledger {
     }
 
     /// A result shows only the pane's question.
-    pub fn question_shown(&self, look: &Look) -> Question {
+    pub fn question_shown(&self, look: &Look) -> QuestionIs {
         self.change(&look.pane, |record| show_question(record, look))
     }
 
@@ -207,7 +207,7 @@ impl Ledger {
     }
 }
 
-fn show_question(record: &mut Record, look: &Look) -> Question {
+fn show_question(record: &mut Record, look: &Look) -> QuestionIs {
     let before = std::mem::replace(&mut record.shown_question, look.question_id);
-    if before == look.question_id { Question::Same } else { Question::New }
+    if before == look.question_id { QuestionIs::Same } else { QuestionIs::New }
 }

@@ -26,7 +26,7 @@ pub struct Directory {
 }
 
 /// A listing, with the captures that were taken at the same moment.
-pub(super) struct Listing {
+pub(super) struct Snapshot {
     pub panes: Arc<Panes>,
     pub captures: Vec<Option<Capture>>,
 }
@@ -125,14 +125,14 @@ impl Directory {
         &self,
         recent: &Panes,
         captures: Vec<Wanted<'_>>,
-    ) -> Result<Listing> {
+    ) -> Result<Snapshot> {
         let labelled =
             recent.visible.iter().filter(|pane| pane.label.is_some() || pane.inherits_label);
         let labelled = labelled.map(|pane| &*pane.id).collect();
         self.list(&Survey { captures, labelled, ..Survey::default() }).await
     }
 
-    async fn list(&self, survey: &Survey<'_>) -> Result<Listing> {
+    async fn list(&self, survey: &Survey<'_>) -> Result<Snapshot> {
         let Surveyed { panes, captures } = match self.reader.survey(survey).await {
             Err(tmux::Error::NoServer) => Surveyed::default(),
             other => other?,
@@ -147,7 +147,7 @@ impl Directory {
         let (visible, hidden) = panes.into_iter().partition(may_be_seen);
         let panes = Arc::new(Panes { visible, hidden, own, session_id });
         *lock(&self.last_listed) = Some(panes.clone());
-        Ok(Listing { panes, captures })
+        Ok(Snapshot { panes, captures })
     }
 
     fn own_pane<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {

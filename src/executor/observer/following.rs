@@ -9,7 +9,7 @@ use crate::executor::error::Result;
 use crate::pane::ending::Gone;
 use crate::pane::mark::DEEPEST_ROWS;
 use crate::pane::moment::Moment;
-use crate::pane::trail::{Reach, Trail};
+use crate::pane::trail::{Depth, Trail};
 use crate::screen::Input;
 use crate::system;
 
@@ -68,7 +68,7 @@ pub async fn catch_up(observer: &Observer, trail: &mut Trail) -> Result<Seen> {
         if look.pane.dead || !look.is_unchanged_from(&trail.look) {
             seen = Seen::Change;
         }
-        if trail.take_in(look) == Reach::Enough {
+        if trail.take_in(look) == Depth::Enough {
             break;
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 
-use super::directory::{Directory, Listing};
+use super::directory::{Directory, Snapshot};
 use crate::executor::error::Result;
 use crate::pane::foreground::Foreground;
 use crate::pane::judge::judge;
@@ -27,7 +27,7 @@ pub struct Observer {
 }
 
 /// A look to take.
-pub struct Glance {
+pub struct LookRequest {
     pub target: String,
     /// Of scrollback.
     pub rows: usize,
@@ -40,34 +40,34 @@ impl Observer {
 
     /// With enough scrollback to make a mark.
     pub async fn look(&self, target: &str) -> Result<Look> {
-        self.look_back(Glance { target: target.into(), rows: ANCHOR_ROWS }).await
+        self.look_back(LookRequest { target: target.into(), rows: ANCHOR_ROWS }).await
     }
 
-    pub async fn look_back(&self, glance: Glance) -> Result<Look> {
-        let taken = lock(&self.ahead).pop_front_if(|(target, _)| *target == glance.target);
+    pub async fn look_back(&self, request: LookRequest) -> Result<Look> {
+        let taken = lock(&self.ahead).pop_front_if(|(target, _)| *target == request.target);
         match taken {
             Some((_, look)) => Ok(look),
-            None => self.look_at_all(&[glance]).await?.remove(0),
+            None => self.look_at_all(&[request]).await?.remove(0),
         }
     }
 
     /// Takes these looks in one tmux process, for calls of `look_back` that follow in the same order.
-    pub async fn look_ahead(&self, glances: Vec<Glance>) {
+    pub async fn look_ahead(&self, requests: Vec<LookRequest>) {
         // A look that is missing here is taken alone later, which also reports what is wrong.
-        let looks = match glances.len() {
+        let looks = match requests.len() {
             0 | 1 => Vec::new(),
-            _ => self.look_at_all(&glances).await.unwrap_or_default(),
+            _ => self.look_at_all(&requests).await.unwrap_or_default(),
         };
-        let taken = glances.into_iter().zip(looks);
+        let taken = requests.into_iter().zip(looks);
         *lock(&self.ahead) =
-            taken.filter_map(|(glance, look)| Some((glance.target, look.ok()?))).collect();
+            taken.filter_map(|(request, look)| Some((request.target, look.ok()?))).collect();
     }
 
     /// Every pane that may be seen.
     pub async fn look_everywhere(&self, rows: usize) -> Result<Vec<Look>> {
         let listed = self.directory.list_briefly().await?;
         let wanted = listed.visible.iter().map(|pane| Wanted { pane, rows }).collect();
-        let Listing { panes, captures } = self.directory.list_and_capture(&listed, wanted).await?;
+        let Snapshot { panes, captures } = self.directory.list_and_capture(&listed, wanted).await?;
         let mut captures: HashMap<_, _> =
             listed.visible.iter().map(|pane| &pane.id).zip(captures).collect();
         let processes = Processes::current();
@@ -99,17 +99,18 @@ impl Observer {
 
     /// Captures the panes that the targets meant last time, and checks that they still do.
     /// So a look usually takes one tmux process.
-    async fn look_at_all(&self, glances: &[Glance]) -> Result<Vec<Result<Look>>> {
+    async fn look_at_all(&self, requests: &[LookRequest]) -> Result<Vec<Result<Look>>> {
         let mut recent = self.directory.recent().await?;
         for _ in 0..TRIES {
-            let guess = |glance: &Glance| self.directory.resolve(&recent, &glance.target).ok();
-            let guesses: Vec<_> = glances.iter().map(guess).collect();
-            let wanted = guesses.iter().zip(glances);
+            let guess =
+                |request: &LookRequest| self.directory.resolve(&recent, &request.target).ok();
+            let guesses: Vec<_> = requests.iter().map(guess).collect();
+            let wanted = guesses.iter().zip(requests);
             let wanted = wanted
-                .filter_map(|(&pane, glance)| Some(Wanted { pane: pane?, rows: glance.rows }));
-            let Listing { panes, captures } =
+                .filter_map(|(&pane, request)| Some(Wanted { pane: pane?, rows: request.rows }));
+            let Snapshot { panes, captures } =
                 self.directory.list_and_capture(&recent, wanted.collect()).await?;
-            if let Some(looks) = self.looks_if_guessed_right(glances, &guesses, &panes, captures) {
+            if let Some(looks) = self.looks_if_guessed_right(requests, &guesses, &panes, captures) {
                 return Ok(looks);
             }
             recent = panes;
@@ -120,7 +121,7 @@ impl Observer {
     /// There is one capture for each guess that is a pane.
     fn looks_if_guessed_right(
         &self,
-        glances: &[Glance],
+        requests: &[LookRequest],
         guesses: &[Option<&Pane>],
         panes: &Panes,
         captures: Vec<Option<Capture>>,
@@ -128,11 +129,11 @@ impl Observer {
         let processes = Processes::current();
         let mut captures = captures.into_iter();
         let mut looks = Vec::new();
-        for (glance, guess) in glances.iter().zip(guesses) {
+        for (request, guess) in requests.iter().zip(guesses) {
             let capture = guess.and_then(|_| captures.next().flatten());
-            looks.push(match self.directory.resolve(panes, &glance.target) {
+            looks.push(match self.directory.resolve(panes, &request.target) {
                 Ok(pane) if pane.id != (*guess)?.id => return None,
-                Ok(pane) => Ok(self.judge_listed(panes, pane, capture?, glance.rows, &processes)),
+                Ok(pane) => Ok(self.judge_listed(panes, pane, capture?, request.rows, &processes)),
                 Err(miss) => Err(miss),
             });
         }

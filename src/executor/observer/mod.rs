@@ -9,5 +9,5 @@ mod staging;
 
 pub use directory::Directory;
 pub use following::{catch_up, follow};
-pub use looks::{Glance, Observer};
+pub use looks::{LookRequest, Observer};
 pub use poll::{Pace, Seen, Watched, poll};

@@ -4,7 +4,7 @@ use indoc::formatdoc;
 
 use super::report::{doing, remark};
 use super::text::Words;
-use crate::executor::actions::input::Stroked;
+use crate::executor::actions::input::InputResult;
 use crate::executor::actions::message::Delivered;
 use crate::executor::actions::survey::{Connection, Found, Listing};
 use crate::executor::{Changed, Executor};
@@ -17,16 +17,16 @@ const COLUMNS: [&str; 7] = ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL",
 /// `tmux-bridge list` has no column for the state.
 const BRIDGE_COLUMNS: usize = 6;
 
-impl From<Stroked> for Words {
-    fn from(stroked: Stroked) -> Self {
-        match stroked {
-            Stroked::Typed(pane) => format!("Typed into {pane}, with no Enter.").into(),
-            Stroked::Pressed { pane, remark: note } => Self {
+impl From<InputResult> for Words {
+    fn from(result: InputResult) -> Self {
+        match result {
+            InputResult::Typed(pane) => format!("Typed into {pane}, with no Enter.").into(),
+            InputResult::Pressed { pane, remark: note } => Self {
                 notes: note.iter().map(remark).collect(),
                 ..format!("Pressed in {pane}.").into()
             },
-            Stroked::Settled(report) => report.into(),
-            Stroked::EnterNotNeeded => {
+            InputResult::Settled(report) => report.into(),
+            InputResult::EnterNotNeeded => {
                 "Enter was not sent: the message has been submitted already.".into()
             }
         }
