@@ -12,10 +12,10 @@ pub use log::Log;
 use rounds::Rounds;
 
 use crate::agent::{Agent, Prompt};
+use crate::call::Written;
 use crate::event::{Event, Reason, Stop};
 use crate::executor::{Executor, Listening};
-use crate::parse::{self, Effect, Parsed};
-use crate::text;
+use crate::parse::{self, Effect, Parsed, Problem};
 use crate::tools::{Toolbox, Toolset};
 
 pub struct Driver {
@@ -50,10 +50,10 @@ impl Driver {
             self.answer_unless_messaged(reply)?;
             rounds.use_one();
         } else {
-            self.record_remark(&reply);
+            let written = self.record_remark(reply);
             self.executor.next_turn();
             let calls = Calls::new(&self.executor, &self.toolbox, failures, &mut self.log);
-            match calls.run(reply.calls).await {
+            match calls.run(written).await {
                 Err(stop) => return Break(stop),
                 Ok(0) => rounds.retry(),
                 Ok(_) => rounds.use_one(),
@@ -70,7 +70,7 @@ impl Driver {
             Err(stop) => stop,
             Ok(reply) if reply.calls.is_empty() => self.answer(reply),
             Ok(reply) => {
-                self.record_remark(&reply);
+                self.record_remark(reply);
                 Stop::new(Reason::OutOfRounds)
             }
         }
@@ -84,25 +84,25 @@ impl Driver {
         if late.is_empty() {
             return Break(self.answer(reply));
         }
-        self.record_remark(&reply);
+        self.record_remark(reply);
         late.into_iter().for_each(|text| self.log.emit(Event::Message { text }));
         Continue(())
     }
 
     fn answer(&mut self, reply: Parsed) -> Stop {
         self.log.emit(Event::Reply { text: reply.kept, remark: String::new() });
-        let answer = text::plain(&reply.prose);
-        if answer.is_empty() {
+        if reply.prose.is_empty() {
             return Stop::failed(
                 "the agent's reply held only reasoning. Try again, or another model",
             );
         }
-        Stop { answer: Some(answer), ..Stop::new(Reason::Answered) }
+        Stop { answer: Some(reply.prose), ..Stop::new(Reason::Answered) }
     }
 
-    /// Records a reply that is not the answer.
-    fn record_remark(&mut self, reply: &Parsed) {
-        self.log.emit(Event::Reply { text: reply.kept.clone(), remark: text::plain(&reply.prose) });
+    /// Records a reply that is not the answer, and returns its calls.
+    fn record_remark(&mut self, reply: Parsed) -> Vec<Result<Written, Problem>> {
+        self.log.emit(Event::Reply { text: reply.kept, remark: reply.prose });
+        reply.calls
     }
 
     /// Adds what other agents have typed into our pane to the conversation.
