@@ -269,7 +269,8 @@ impl<'a> Scan<'a> {
         block.calls.extend(problem.map(Err));
         self.blocks.push(block);
         if broken {
-            self.maybe_string |= retry::starts_in(source);
+            // A reply with too many calls is refused whole, and should be so quickly.
+            self.maybe_string |= !self.too_many() && retry::starts_in(source);
             self.doubt_if_reasoning_ends_in(range.clone());
         }
         range.end
