@@ -140,8 +140,9 @@ impl Interface {
     }
 
     pub fn screen(&self) -> String {
-        String::from_utf8(self.tmux().args(["capture-pane", "-p"]).output().unwrap().stdout)
-            .unwrap()
+        let capture = self.tmux().args(["capture-pane", "-p"]).output().unwrap();
+        assert!(capture.status.success(), "the agent's pane is gone");
+        String::from_utf8(capture.stdout).unwrap()
     }
 
     pub fn is(&self, state: &str) -> bool {

@@ -133,7 +133,9 @@ fn a_receiver_that_ends_at_once_leaves_its_last_words() {
     rig.enter(&pane, "sh -c 'printf \"ask> \"; read -r line; echo bye-$((6 * 7))'");
     crate::rig::until("its prompt", || rig.screen(&pane).ends_with("\nask>"));
     let result = &rig.call(&[r#"read("once")"#, r#"message("once", "hello", wait=true)"#])[1];
-    assert!(result.text.contains("bye-42"), "{result:?}");
+    // Which of the two it is depends on whether a look came between its read and its end.
+    let why = if result.ok { "[it exited]" } else { "its program ended after the Enter" };
+    assert!(result.text.contains("bye-42") && result.text.contains(why), "{result:?}");
 }
 
 #[test]
