@@ -17,6 +17,8 @@ const DRAW_TIMEOUT: Duration = Duration::from_secs(20);
 const IDLE_STANDS: Duration = Duration::from_millis(400);
 /// How long a paste may take to show while the screen holds still.
 const PASTE_SILENCE: Duration = Duration::from_secs(10);
+/// An agent that erases its box to draw a paste can leave an old dialog last on its screen for a moment.
+const DIALOG_STANDS: Duration = Duration::from_secs(2);
 /// How long a paste may take to show in all.
 const PASTE_TIMEOUT: Duration = Duration::from_secs(50);
 /// How long each Enter is given to take effect. There are no more Enters than these.
@@ -122,6 +124,7 @@ pub struct Pasting {
     has_box: bool,
     held: Option<String>,
     held_since: Moment,
+    asks_since: Option<Moment>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -133,7 +136,7 @@ pub enum Pasted {
 impl Pasting {
     pub fn new(before: &Look) -> Self {
         let has_box = before.activity == Activity::Idle && !before.is_peer();
-        Self { has_box, held: None, held_since: Moment::default() }
+        Self { has_box, held: None, held_since: Moment::default(), asks_since: None }
     }
 
     pub fn ending(&mut self, look: &Look, moment: Moment) -> Option<Pasted> {
@@ -146,7 +149,10 @@ impl Pasting {
         let has_settled = !is_awaited && moment.since(self.held_since) >= ENTER_PAUSE;
         let gives_up = moment.quiet >= PASTE_SILENCE || moment.elapsed >= PASTE_TIMEOUT;
         let pasted = if self.held.is_some() { Pasted::InBox } else { Pasted::NotSeen };
-        (has_settled || gives_up || look.question().is_some()).then_some(pasted)
+        self.asks_since = look.question().map(|_| self.asks_since.unwrap_or(moment));
+        let must_stand = if look.agent().is_some() { DIALOG_STANDS } else { Duration::ZERO };
+        let asks = self.asks_since.is_some_and(|since| moment.since(since) >= must_stand);
+        (has_settled || gives_up || asks).then_some(pasted)
     }
 }
 

@@ -75,7 +75,7 @@ fn a_receiver_is_ready_once_it_has_stayed_idle() {
 
 #[test]
 fn a_paste_is_over_when_the_box_has_stopped_filling() {
-    let table: [(Looks, _); 3] = [
+    let table: [(Looks, _); 4] = [
         (
             &[
                 (1000, "claude/idle"),
@@ -87,7 +87,11 @@ fn a_paste_is_over_when_the_box_has_stopped_filling() {
             Pasted::InBox,
         ),
         (&[(49_000, "claude/idle"), (50_000, "claude/idle")], Pasted::NotSeen),
-        (&[(50, "claude/command")], Pasted::NotSeen),
+        (
+            &[(50, "claude/command"), (2000, "claude/command"), (2050, "claude/command")],
+            Pasted::NotSeen,
+        ),
+        (&[(50, "claude/command"), (900, "claude/draft"), (1200, "claude/draft")], Pasted::InBox),
     ];
     for (looks, expected) in table {
         let mut pasting = Pasting::new(&look("claude/idle"));
