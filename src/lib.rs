@@ -27,6 +27,7 @@ mod screen;
 mod serve;
 mod session;
 mod signals;
+mod stopping;
 mod sync;
 mod system;
 mod terminal;

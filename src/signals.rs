@@ -6,6 +6,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::event::Stop;
+use crate::stopping;
 
 pub const SIGINT: u8 = 2;
 
@@ -32,14 +33,16 @@ impl Signals {
     /// The work's result, unless a signal comes first.
     pub async fn or<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Stop> {
         let [hangup, interrupt, quit, terminate] = &mut self.signals;
-        tokio::select! {
-            biased;
-            _ = hangup.recv() => Err(Stop::interrupted(1)),
-            _ = interrupt.recv() => Err(Stop::interrupted(SIGINT)),
-            _ = quit.recv() => Err(Stop::interrupted(3)),
-            _ = terminate.recv() => Err(Stop::interrupted(15)),
-            Some(stop) = self.aborted.recv() => Err(stop),
-            result = work => Ok(result),
-        }
+        let stop = async {
+            tokio::select! {
+                biased;
+                _ = hangup.recv() => Stop::interrupted(1),
+                _ = interrupt.recv() => Stop::interrupted(SIGINT),
+                _ = quit.recv() => Stop::interrupted(3),
+                _ = terminate.recv() => Stop::interrupted(15),
+                Some(stop) = self.aborted.recv() => stop,
+            }
+        };
+        stopping::unless(stop, work).await
     }
 }

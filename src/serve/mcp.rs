@@ -22,6 +22,7 @@ use crate::executor::Executor;
 use crate::limits::KIB;
 use crate::report::{self, Exit, SUCCESS};
 use crate::session;
+use crate::stopping;
 use crate::tools::{Entry, Form, Toolbox, Toolset};
 
 /// How long the last answers get to go out, once the client has closed our stdin.
@@ -87,9 +88,9 @@ impl Server {
     ) -> Result<String, String> {
         let ready = self.toolbox.prepare(written)?;
         self.executor.next_turn();
+        let work = ready.answer(&self.executor, Form::WithNotes);
         let answer = tokio::select! {
-            answer = ready.answer(&self.executor, Form::WithNotes) => answer,
-            () = context.ct.cancelled() => return Err("Cancelled.".into()),
+            answer = stopping::unless(context.ct.cancelled(), work) => answer.map_err(|()| "Cancelled.")?,
             never = report_progress(context) => match never {},
         };
         if answer.ok { Ok(answer.text) } else { Err(answer.text) }

@@ -11,6 +11,7 @@ use crate::pane::look::Look;
 use crate::pane::reply::{Replying, Scrolled, Sent, page_of};
 use crate::pane::trail::Trail;
 use crate::screen::Answer;
+use crate::stopping::Hold;
 
 const MOST_PAGES: usize = 100;
 
@@ -68,9 +69,14 @@ fn show_answer(executor: &Executor, look: &Look, answer: Answer) -> Report {
 /// A full-screen agent keeps its history to itself: scrolls up to the message, and back down.
 async fn read_pages(executor: &Executor, look: &Look, sent: &Sent) -> Result<Answer> {
     let mut pane = executor.guard.scrollable(look.clone()).await?;
+    // A signal must not leave the agent scrolled up.
+    let hold = Hold::take().await;
     let mut history = page_of(pane.look());
     let mut pages = 0;
-    while pages < MOST_PAGES && !history.answer_to(sent.message(), look.agent()).whole {
+    while pages < MOST_PAGES
+        && !hold.delays_a_stop()
+        && !history.answer_to(sent.message(), look.agent()).whole
+    {
         pages += 1;
         let showed_more = pane.scroll(Page::Up).await? == Scrolled::Moved
             && history.prepend(page_of(pane.look()));

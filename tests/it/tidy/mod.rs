@@ -6,7 +6,7 @@ use regex::Regex;
 use sources::{SOURCES, Sources, is_within};
 
 /// Any part may import these, and they import only one another.
-const BASE: [&str; 5] = ["call", "event", "limits", "sync", "text"];
+const BASE: [&str; 6] = ["call", "event", "limits", "stopping", "sync", "text"];
 /// Each part, and the others that it may import. Each imports only parts that are listed after it.
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[
