@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
-use rustix::termios::{InputModes, LocalModes, tcgetattr, tcgetpgrp};
+use rustix::process::{Pid, test_kill_process};
+use rustix::termios::{InputModes, LocalModes, OutputModes, tcgetattr, tcgetpgrp};
 
 use crate::pane::foreground::{Foreground, Member, Tty};
 use crate::pane::listing::Pane;
@@ -24,8 +26,13 @@ pub fn open_tty(tty: &Path) -> Option<File> {
 }
 
 /// A terminal of which nothing can be told.
-pub const UNKNOWN_TTY: Tty =
-    Tty { input: Input::Unknown, edits_lines: false, is_being_read: None, line_bytes: LINE_BYTES };
+pub const UNKNOWN_TTY: Tty = Tty {
+    input: Input::Unknown,
+    edits_lines: false,
+    relays: false,
+    is_being_read: None,
+    line_bytes: LINE_BYTES,
+};
 
 /// How the program on a pane's terminal takes its input. One that takes single keys is not asked
 /// whether it is reading, since the asking can make a read of its own come back empty.
@@ -43,8 +50,11 @@ pub fn tty_of(pane: &Pane) -> Tty {
     let edits_lines = modes.input_modes & (InputModes::ICRNL | InputModes::INLCR)
         != InputModes::ICRNL
         || !modes.local_modes.contains(LocalModes::ISIG);
+    let relays = input == Input::Raw
+        && !modes.local_modes.contains(LocalModes::ISIG)
+        && !modes.output_modes.contains(OutputModes::OPOST);
     let is_being_read = if input == Input::Raw { None } else { is_being_read(pane) };
-    Tty { input, edits_lines, is_being_read, line_bytes: LINE_BYTES }
+    Tty { input, edits_lines, relays, is_being_read, line_bytes: LINE_BYTES }
 }
 
 /// Whether a program is blocked in a read of the pane's terminal; `None` where that can't be told.
@@ -54,6 +64,22 @@ pub fn is_being_read(pane: &Pane) -> Option<bool> {
         open_tty(&pane.tty).filter(|tty| cfg!(target_os = "linux") && tcgetpgrp(tty).is_err())?;
     // Linux lets one reader in at a time, and a read of no bytes takes nothing away.
     Some(rustix::io::read(&tty, &mut [0u8; 0][..]) == Err(rustix::io::Errno::AGAIN))
+}
+
+/// Whether a process would find this private folder of ours at its path, and may read it.
+pub fn shares_folder(pid: u32, folder: &Path) -> bool {
+    if !cfg!(target_os = "linux") {
+        // Only one's own processes can be signalled.
+        return Pid::from_raw(pid.cast_signed()).is_some_and(|pid| test_kill_process(pid).is_ok());
+    }
+    let process = PathBuf::from(format!("/proc/{pid}"));
+    let from_there = process.join("root").join(folder.strip_prefix("/").unwrap_or(folder));
+    let (Ok(process), Ok(theirs), Ok(ours)) =
+        (process.metadata(), from_there.metadata(), folder.metadata())
+    else {
+        return false;
+    };
+    process.uid() == ours.uid() && (theirs.dev(), theirs.ino()) == (ours.dev(), ours.ino())
 }
 
 /// Something to lock that all senders to a pane share, and that leaves no file behind.

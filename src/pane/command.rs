@@ -1,9 +1,11 @@
 //! Whether a command can be run in a pane, and when it has ended.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::carrier::{ends_in_our_line, script_file};
 use super::ending::CommandEnding;
 use super::fingerprint::Fingerprint;
 use super::header::has_header;
@@ -11,7 +13,7 @@ use super::line;
 use super::look::{Look, Program};
 use super::moment::Moment;
 use super::refusal::Refusal;
-use super::script::{FOLDER_PREFIX, WRAPPER, end_marker, start_marker};
+use super::script::{end_marker, start_marker};
 use super::shell::Shell;
 use super::trail::{Output, Trail};
 use crate::limits;
@@ -21,6 +23,11 @@ use crate::screen::{Activity, Input};
 const SIGN_STANDS: Duration = Duration::from_millis(700);
 /// A run waits at least this long, since its files must last until the shell has opened them.
 pub const SHORTEST_WAIT: Duration = Duration::from_millis(700);
+/// How long a shell's own hooks may take, before a command starts and before the next prompt.
+pub const SLOWEST_HOOK: Duration = Duration::from_secs(10);
+/// How long a command that reads the terminal and asks nothing must be quiet. It may only be
+/// watching for a key while it works.
+const SILENT_READ_STANDS: Duration = Duration::from_secs(2);
 /// How long a line that ends like a question must stand, if nothing is known to read the terminal.
 const UNREAD_QUESTION_STANDS: Duration = Duration::from_millis(4200);
 
@@ -35,7 +42,7 @@ pub fn shell_for(look: &Look, command: &str) -> Result<Shell, Refusal> {
     match look.program {
         Program::Shell { shell: Shell::Other, .. } => Err(Refusal::UnknownShell),
         Program::Shell { shell, at_prompt: true } => {
-            let is_in_use = line::shows_draft(look) || line::continues_a_command(look, shell);
+            let is_in_use = line::shows_draft(look) || line::continues_a_command(look);
             if is_in_use { Err(Refusal::HalfTypedLine) } else { Ok(shell) }
         }
         _ => Err(Refusal::NotAtPrompt),
@@ -48,18 +55,28 @@ pub struct Running {
     id: String,
     /// The prompt that it was typed at.
     prompt: Fingerprint,
+    /// The process group of its shell, or of what relays to that.
+    #[serde(default)]
+    group: u32,
+    /// As they were first seen, since the screen may be cleared before the prompt is back.
+    #[serde(skip)]
+    result: OnceLock<(u8, Output)>,
 }
 
 impl Running {
     pub fn new(id: String, before: &Look) -> Self {
-        Self { id, prompt: Fingerprint::of(before.cursor_row().left) }
+        let prompt = Fingerprint::of(before.cursor_row().left);
+        Self { id, prompt, group: before.front.group, result: OnceLock::new() }
     }
 
     /// Whether what passes for the shell's prompt is really this command, reading a line.
     pub(super) fn is_reading(&self, look: &Look) -> bool {
-        look.at_prompt()
-            && !self.shell_is_back(look)
-            && !look.capture.text.contains(&end_marker(&self.id))
+        let is_same_shell = look.at_prompt() && look.front.group == self.group;
+        is_same_shell && look.tty.input != Input::Raw && !self.has_ended(look)
+    }
+
+    pub fn has_ended(&self, look: &Look) -> bool {
+        self.exit_status(look).is_some() || self.shell_is_back(look)
     }
 
     /// Why `tmux_run` returns, or `None` if it waits on.
@@ -69,44 +86,60 @@ impl Running {
         moment: Moment,
         timeout: Duration,
     ) -> Option<CommandEnding> {
+        let look = &trail.look;
+        let is_late = moment.elapsed >= timeout.max(SHORTEST_WAIT);
         if let Some(ending) = self.finished(trail, moment) {
             Some(ending)
         } else if let Some(gone) = trail.gone {
             Some(CommandEnding::Gone(gone))
-        } else if trail.look.question().is_some() && !moment.shows_change() {
+        } else if let Some((status, _)) = self.result.get() {
+            is_late.then_some(CommandEnding::Exited(*status))
+        } else if self.is_unstarted(look) {
+            (moment.elapsed >= SLOWEST_HOOK).then_some(CommandEnding::NotStarted)
+        } else if look.question().is_some() && !moment.shows_change() {
             Some(CommandEnding::Asks)
-        } else if moment.quiet >= SIGN_STANDS && waits_for_input(&trail.look, moment) {
+        } else if moment.quiet >= SIGN_STANDS && trail.has_moved() && waits_for_input(look, moment)
+        {
             Some(CommandEnding::WaitsForInput)
         } else {
-            (moment.elapsed >= timeout.max(SHORTEST_WAIT))
-                .then_some(CommandEnding::TimedOut(timeout))
+            is_late.then_some(CommandEnding::TimedOut(timeout))
         }
     }
 
     /// How the command has ended, once the shell is ready for the next.
     pub(super) fn finished(&self, trail: &Trail, moment: Moment) -> Option<CommandEnding> {
         let look = &trail.look;
-        let has_stood = moment.quiet >= SIGN_STANDS;
         if let Some(status) = self.exit_status(look) {
-            return (look.shows_prompt() || has_stood).then_some(CommandEnding::Exited(status));
+            self.result.get_or_init(|| (status, self.output_so_far(trail)));
+        }
+        let has_stood = moment.quiet >= SIGN_STANDS;
+        if let Some((status, _)) = self.result.get() {
+            // A job that prints all the time keeps the cursor off the prompt.
+            let has_drawn = look.at_prompt() && !self.ends_in_status(look);
+            let may_be_in_a_hook = !look.at_prompt() && look.question().is_none();
+            let gives_up = if may_be_in_a_hook { moment.quiet >= SLOWEST_HOOK } else { has_stood };
+            return (look.shows_prompt() || has_drawn || gives_up)
+                .then_some(CommandEnding::Exited(*status));
         }
         if !(has_stood && self.shell_is_back(look) && trail.has_moved()) {
-            return None;
+            None
+        } else if self.is_unstarted(look) {
+            Some(CommandEnding::NotStarted)
+        } else if look.capture.text.contains("^C") || trail.text().contains(&start_marker(&self.id))
+        {
+            Some(CommandEnding::Interrupted)
+        } else {
+            Some(CommandEnding::Cleared)
         }
-        // Shells differ in whether the word starts with a capital.
-        let is_denial =
-            |line: &str| line.contains(FOLDER_PREFIX) && line.contains("ermission denied");
-        let was_denied = trail.new_lines().iter().any(|line| is_denial(line.text));
-        Some(if was_denied { CommandEnding::NotPermitted } else { CommandEnding::Interrupted })
     }
 
     /// What lies between the markers.
     pub fn output(&self, trail: &Trail) -> Output {
-        let output = match trail.look.text().split_once(&start_marker(&self.id)) {
-            Some((_, rest)) => Output { text: rest.into(), lost_past: None },
-            // `clear` or a long output can take the first marker away.
-            None => trail.output(),
-        };
+        self.result.get().map_or_else(|| self.output_so_far(trail), |(_, output)| output.clone())
+    }
+
+    fn output_so_far(&self, trail: &Trail) -> Output {
+        let output = trail.output_after(&start_marker(&self.id));
         let before_end = output.text.split(&end_marker(&self.id)).next().unwrap_or_default();
         Output { text: before_end.trim_end().trim_start_matches('\n').into(), ..output }
     }
@@ -116,27 +149,52 @@ impl Running {
         rest.lines().next()?.parse().ok()
     }
 
-    /// Whether the shell is at its own prompt, and not in a `read` of the command's.
+    fn ends_in_status(&self, look: &Look) -> bool {
+        look.capture
+            .text
+            .lines()
+            .next_back()
+            .is_some_and(|line| line.contains(&end_marker(&self.id)))
+    }
+
+    /// Whether the line that we typed shows, and no sign that it ran.
+    fn is_unstarted(&self, look: &Look) -> bool {
+        let text = &look.capture.text;
+        text.contains(&script_file(&self.id)) && !text.contains(&start_marker(&self.id))
+    }
+
+    /// Whether the shell is at its own prompt, and not in a `read` or a shell of the command's.
     fn shell_is_back(&self, look: &Look) -> bool {
         let left = look.cursor_row().left;
-        let awaits_our_enter = left.ends_with(WRAPPER);
-        // dash's modes are the same at its prompt and in a `read`, so only its screen tells them apart.
-        let is_own_prompt = look.tty.input == Input::Raw
-            || Fingerprint::of(&left) == self.prompt
-            || look.capture.text.ends_with(&format!("^C\n{}", left.trim_end()));
-        look.at_prompt() && !awaits_our_enter && is_own_prompt
+        let is_first_prompt = Fingerprint::of(&left) == self.prompt;
+        let is_own_prompt = match look.capture.text.split_once(&start_marker(&self.id)) {
+            // No process can be seen there, so a new prompt may be that of a further shell.
+            Some((_, output)) if look.is_far() => output.lines().any(|line| line.ends_with("^C")),
+            None if look.is_far() => is_first_prompt,
+            _ if look.tty.input == Input::Raw => true,
+            // dash's modes are the same at its prompt and in a `read`.
+            _ => {
+                is_first_prompt || look.capture.text.ends_with(&format!("^C\n{}", left.trim_end()))
+            }
+        };
+        look.shows_prompt()
+            && look.front.group == self.group
+            && !ends_in_our_line(&left)
+            && is_own_prompt
     }
 }
 
-/// Signs of a pager, an editor, a REPL or a question in the program's own words.
+/// Signs of a pager, an editor, a REPL, a further shell, or a question in the program's own words.
 fn waits_for_input(look: &Look, moment: Moment) -> bool {
     let left = look.cursor_row().left;
     let may_ask =
         left.trim_end().ends_with([':', '?', '>']) || (!left.is_empty() && look.shell().is_some());
     // "Running tests: " looks like "Your name: ", but then nothing reads the terminal.
-    let is_read = look.tty.is_being_read == Some(true) || moment.quiet >= UNREAD_QUESTION_STANDS;
+    let is_read = look.tty.is_being_read == Some(true);
     look.pane.alternate
         || look.front.runs(&["less", "more", "most"])
         || look.activity == Activity::Idle
-        || (may_ask && is_read)
+        || look.shows_prompt()
+        || (may_ask && (is_read || moment.quiet >= UNREAD_QUESTION_STANDS))
+        || (is_read && moment.quiet >= SILENT_READ_STANDS)
 }

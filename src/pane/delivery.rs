@@ -6,8 +6,8 @@ use super::header::RECEIPT;
 use super::listing::Cursor;
 use super::look::{Look, Program};
 use super::moment::Moment;
+use super::prompt::ends_like_prompt;
 use super::refusal::{Doubt, Refusal};
-use super::shell::ends_like_prompt;
 use super::strokes::ENTER_PAUSE;
 use crate::screen::{Activity, Input};
 
@@ -42,9 +42,7 @@ pub(super) fn check_receiver(look: &Look) -> Result<(), Refusal> {
     if look.shell().is_some() || (is_unknown && ends_like_prompt(&look.cursor_row().left)) {
         return Err(Refusal::ReceiverIsShell);
     }
-    if is_other
-        && let Some(program) = look.front.programs().find(|program| NO_RECEIVERS.contains(program))
-    {
+    if let Some(program) = takes_keys_for_commands(look) {
         return Err(Refusal::ReceiverTakesKeys { program: program.into() });
     }
     // What a program leaves unread goes to the shell that started it.
@@ -53,6 +51,12 @@ pub(super) fn check_receiver(look: &Look) -> Result<(), Refusal> {
         return Err(Refusal::ReceiverShowsNoPrompt);
     }
     Ok(())
+}
+
+/// The editor, pager or the like that is in front.
+pub(super) fn takes_keys_for_commands(look: &Look) -> Option<&str> {
+    let is_other = matches!(look.program, Program::Other);
+    look.front.programs().find(|program| is_other && NO_RECEIVERS.contains(program))
 }
 
 /// Before the paste: waits for a receiver that is working, or starting.

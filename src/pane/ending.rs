@@ -43,8 +43,9 @@ pub enum CommandEnding {
     Exited(u8),
     /// The prompt is back, with no exit status.
     Interrupted,
-    /// The shell is another user's, and may not read our script.
-    NotPermitted,
+    /// The prompt is back, on a screen that has lost all trace of the command.
+    Cleared,
+    NotStarted,
     Asks,
     WaitsForInput,
     TimedOut(Duration),
@@ -75,7 +76,7 @@ impl CommandEnding {
             Self::Exited(status) => status,
             Self::Gone(_) => 1,
             Self::Asks | Self::WaitsForInput | Self::TimedOut(_) => 124,
-            Self::Interrupted | Self::NotPermitted => 130,
+            Self::Interrupted | Self::Cleared | Self::NotStarted => 130,
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct Tty {
     pub input: Input,
     /// Whether its modes are those of a line editor, and not of a program that takes single keys.
     pub edits_lines: bool,
+    /// Whether it passes all bytes on untouched, as it does for ssh, whose far end has a terminal too.
+    pub relays: bool,
     /// Whether a program is blocked in a read of it; `None` where that is not known.
     pub is_being_read: Option<bool>,
     /// While it takes whole lines, it drops what a line holds past this.

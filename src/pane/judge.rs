@@ -3,9 +3,11 @@
 use super::foreground::Foreground;
 use super::listing::Pane;
 use super::look::{CursorRow, Look, Program, Sighting, screen_of};
-use super::shell::{Shell, ends_like_prompt};
+use super::prompt::{Sign, holds_prompt, shell_sign};
+use super::shell::Shell;
 use crate::redact::Masking;
 use crate::screen::{self, Activity, Asks, Input, Question, Receiver, Verdict};
+use crate::text;
 
 /// How another `kimi-tmux` shows that it waits for a task.
 pub const FOLLOW_UP_PROMPT: &str = "kimi-tmux> ";
@@ -13,6 +15,12 @@ pub const FOLLOW_UP_PROMPT: &str = "kimi-tmux> ";
 pub const CONFIRM_PROMPT: &str = "Allow? [y]es, [n]o and why, [a]lways for this pane: ";
 /// Programs that a key binding runs inside the shell's own process group.
 const PICKERS: [&str; 5] = ["fzf", "sk", "peco", "atuin", "mcfly"];
+/// Programs that lead to another terminal. Others may too, but only behind these is `❯` a shell's.
+#[rustfmt::skip]
+const RELAYS: [&str; 16] = [
+    "ssh", "autossh", "sshpass", "tsh", "et", "docker", "podman", "nerdctl", "kubectl", "oc", "lxc", "incus",
+    "su", "sudo", "script", "session-manager-plugin",
+];
 
 /// `agent_in` names the known agent among some processes. It is asked only where one could be.
 pub fn judge(
@@ -31,6 +39,8 @@ pub fn judge(
         (Program::Agent(agent), verdict)
     } else if screen.input == Input::Raw && sighting.front.runs(&[env!("CARGO_PKG_NAME")]) {
         (Program::Peer, judge_peer(&sighting))
+    } else if shows_far_prompt(&sighting) {
+        judge_shell(Shell::Far, &sighting)
     } else {
         (Program::Other, screen::assess(&screen, None))
     };
@@ -50,17 +60,39 @@ fn shell_in_front(front: &mut Foreground, pane: &Pane) -> Option<Shell> {
     None
 }
 
+/// Behind ssh or in a container, no process can be seen, and no mode of the terminal there.
+fn shows_far_prompt(Sighting { pane, capture, front, tty, .. }: &Sighting) -> bool {
+    if !tty.relays || pane.alternate || !pane.cursor_visible {
+        return false;
+    }
+    // An agent has a frame or a status line under its prompt.
+    let has_text_below = || {
+        capture
+            .styled
+            .lines()
+            .skip(pane.cursor.row + 1)
+            .any(|row| !text::plain(row).trim().is_empty())
+    };
+    match shell_sign(&CursorRow::of(capture, pane.cursor).left) {
+        Some(Sign::Classic) => !has_text_below(),
+        Some(Sign::Ornament) => front.runs(&RELAYS) && !has_text_below(),
+        None => false,
+    }
+}
+
 fn judge_shell(shell: Shell, sighting: &Sighting) -> (Program, Verdict) {
     let Sighting { pane, capture, tty, .. } = sighting;
     let left = CursorRow::of(capture, pane.cursor).left;
     let takes_a_command = takes_a_command(shell, sighting, &left);
-    let shows_prompt = left.split_inclusive(' ').any(ends_like_prompt);
+    let shows_prompt = holds_prompt(&left);
     // The shell's own `read` can ask a question, but a half-typed `ls file? ` is none.
     let on_screen = screen::assess(&screen_of(pane, capture, *tty), None);
     if matches!(on_screen.activity, Activity::Asking(_)) && !(takes_a_command && shows_prompt) {
         return (Program::Shell { shell, at_prompt: false }, on_screen);
     }
-    let rule = if takes_a_command {
+    let rule = if shell == Shell::Far {
+        "the terminal is relayed to another, which shows a shell's prompt"
+    } else if takes_a_command {
         "a shell is in front, and its terminal waits for a command"
     } else {
         "a shell is in front, but its terminal does not wait for a command"

@@ -1,17 +1,14 @@
-//! Whether the line at a shell's prompt is empty.
+//! Whether someone's text is on a pane's line, as far as a look can tell. `knock` finds out the rest.
 
+use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;
 
 use super::look::{CursorRow, Look};
+use super::prompt::{ends_in_only_sign, ends_like_prompt, holds_prompt};
 use super::script::is_end_marker;
-use super::shell::{Shell, ends_like_prompt};
-use crate::screen::Input;
+use super::strokes::Strokes;
+use crate::text;
 
-const HOME: &str = "\x1b[H";
-const END: &str = "\x1b[F";
-const LEFT: &str = "\x1b[D";
-const RIGHT: &str = "\x1b[C";
-const ERASE: &str = "\x7f";
 /// A prompt on the right ends within this many columns of the edge.
 const RIGHT_MARGIN: usize = 3;
 /// How zsh names what is still open in its `>` prompt, and fish its `read`.
@@ -23,9 +20,7 @@ const STILL_OPEN: [&str; 21] = [
 
 /// Whether the line is a prompt with nothing after it, as far as its look can tell.
 pub(super) fn looks_empty(look: &Look) -> bool {
-    let left = look.cursor_row().left;
-    let prompt_ends = left.split_inclusive(' ').filter(|word| ends_like_prompt(word));
-    ends_like_prompt(&left) && prompt_ends.count() == 1
+    ends_in_only_sign(&look.cursor_row().left)
 }
 
 /// Whether the line is plainly half typed. A line that is not may still be.
@@ -36,14 +31,12 @@ pub(super) fn shows_draft(look: &Look) -> bool {
     let has_right_prompt = right.starts_with("  ") && right_edge + RIGHT_MARGIN >= look.pane.width;
     let has_text_after = !right.trim().is_empty() && !has_right_prompt;
     let has_text_below = look.visible_rows().len() > cursor.row + 1;
-    let is_in_a_word = !left.ends_with(' ')
-        && !ends_like_prompt(&left)
-        && left.split_inclusive(' ').any(ends_like_prompt);
+    let is_in_a_word = !left.ends_with(' ') && !ends_like_prompt(&left) && holds_prompt(&left);
     has_text_after || has_text_below || is_in_a_word
 }
 
 /// Whether the prompt asks for the rest of a command.
-pub(super) fn continues_a_command(look: &Look, shell: Shell) -> bool {
+pub(super) fn continues_a_command(look: &Look) -> bool {
     let left = look.cursor_row().left;
     match left.trim().strip_suffix('>') {
         // A bare `>` is someone's own prompt only if no other kind of line leads up to it.
@@ -52,7 +45,7 @@ pub(super) fn continues_a_command(look: &Look, shell: Shell) -> bool {
             before.is_some_and(|line| !is_end_marker(line))
         }
         Some(words) => words.rsplit(' ').next().is_some_and(|last| STILL_OPEN.contains(&last)),
-        None => shell == Shell::Zsh && left.trim().is_empty(),
+        None => false,
     }
 }
 
@@ -61,58 +54,49 @@ pub(super) fn ends_in(look: &Look, typed: &str) -> bool {
     !typed.trim().is_empty() && look.text().ends_with(typed.trim_end())
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Line {
-    Empty,
-    HalfTyped,
-}
-
-/// Tells an empty line from one that only looks so: it steps back, and types a space.
-/// Only on an empty line does the cursor end up further on than it was.
-///
-/// The line is left as it was, whatever it held. No step rings a bell on an empty line.
-pub struct Probe {
-    column: usize,
-    width: usize,
-    back: &'static str,
-    /// Undoes `back`, on a line where that had an effect.
-    forth: String,
-}
-
-impl Probe {
-    pub fn new(look: &Look, shell: Shell) -> Self {
-        let (back, forth) = match shell {
-            // With no line editor, the only way back is to erase a character and retype it.
-            _ if look.tty.input == Input::Lines => {
-                (ERASE, look.cursor_row().left.pop().map(String::from).unwrap_or_default())
-            }
-            Shell::Zsh | Shell::Fish => (LEFT, RIGHT.into()),
-            _ => (HOME, END.into()),
-        };
-        Self { column: look.pane.cursor.column, width: look.pane.width.max(1), back, forth }
-    }
-
-    pub fn keys(&self) -> String {
-        format!("{} ", self.back)
-    }
-
-    /// What the line was; `None` while the look gives no sign of the keys.
-    pub fn outcome(&self, look: &Look) -> Option<Line> {
-        if shows_draft(look) {
-            return Some(Line::HalfTyped);
-        }
-        let has_advanced = look.pane.cursor.column % self.width == (self.column + 1) % self.width;
-        has_advanced.then_some(Line::Empty)
-    }
-
-    pub fn keys_to_undo(&self, line: Line) -> String {
-        match line {
-            Line::Empty => ERASE.into(),
-            Line::HalfTyped => format!("{ERASE}{}", self.forth),
+/// The screen as far as the cursor. A full row runs on into the next.
+pub(super) fn up_to_cursor(look: &Look) -> String {
+    let mut so_far = String::new();
+    for row in text::plain(&look.capture.styled).lines().take(look.pane.cursor.row) {
+        so_far.push_str(row);
+        if row.width() < look.pane.width {
+            so_far.push('\n');
         }
     }
+    so_far + &look.cursor_row().left
+}
 
-    pub fn is_undone(&self, look: &Look) -> bool {
-        look.pane.cursor.column == self.column
+/// How we began what the input box of an agent or a REPL holds. Not every Enter empties one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Begun {
+    /// Masked, and with no spaces. It is empty after a key that may have recalled an old line.
+    start: String,
+    /// Whether the box may show it as `[Pasted text]` or the like.
+    may_be_folded: bool,
+}
+
+impl Begun {
+    /// For strokes into an empty box; `None` if they can put nothing there.
+    pub fn by(strokes: &Strokes, look: &Look) -> Option<Self> {
+        const KEPT_CHARACTERS: usize = 20;
+        let text = look
+            .masked(&strokes.echo(look)?.chars().chain(strokes.characters()).collect::<String>());
+        let start: String = squeezed(&text).chars().take(KEPT_CHARACTERS).collect();
+        let may_recall = strokes.keys.iter().any(|key| key.moves());
+        let may_be_folded = !strokes.keys.iter().any(|key| key.submits());
+        (!start.is_empty() || may_recall).then_some(Self { start, may_be_folded })
     }
+
+    /// `typed` is the text that we typed last, if no key has followed. Nothing may stand after it.
+    pub(super) fn is_all_of(&self, draft: &str, typed: Option<&str>) -> bool {
+        let draft = squeezed(draft);
+        let is_folded = self.may_be_folded && draft.starts_with('[') && draft.ends_with(']');
+        let ends_as_typed = typed.is_none_or(|typed| draft.ends_with(&squeezed(typed)));
+        is_folded || (draft.starts_with(&self.start) && ends_as_typed)
+    }
+}
+
+/// A box wraps and indents text as it likes.
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect()
 }

@@ -77,6 +77,8 @@ pub enum Doing {
     Dead,
     Asking(Asks),
     AtShellPrompt,
+    /// Of a shell behind the program, as with ssh.
+    AtFarPrompt,
     HoldingDraft,
     ReadyForMessages,
     Idle,
@@ -171,6 +173,10 @@ impl Look {
         }
     }
 
+    pub fn is_far(&self) -> bool {
+        self.shell() == Some(Shell::Far)
+    }
+
     pub fn is_peer(&self) -> bool {
         matches!(self.program, Program::Peer)
     }
@@ -222,6 +228,7 @@ impl Look {
         let doing = match (&self.activity, &self.program) {
             (_, Program::Dead) => Some(Doing::Dead),
             (Activity::Asking(question), _) => Some(Doing::Asking(question.kind)),
+            _ if self.is_far() => Some(Doing::AtFarPrompt),
             _ if self.at_prompt() => Some(Doing::AtShellPrompt),
             (Activity::Draft(_), _) => Some(Doing::HoldingDraft),
             (_, Program::Peer) => Some(Doing::ReadyForMessages),

@@ -4,19 +4,23 @@
 //! these functions what they mean, and acts on the answer.
 
 pub mod caller;
+pub mod carrier;
 pub mod command;
 pub mod delivery;
 pub mod ending;
+pub mod exits;
 pub mod fingerprint;
 pub mod foreground;
 pub mod header;
 pub mod judge;
 pub mod key;
+pub mod knock;
 pub mod line;
 pub mod listing;
 pub mod look;
 pub mod mark;
 pub mod moment;
+pub mod prompt;
 pub mod refusal;
 pub mod reply;
 pub mod rules;

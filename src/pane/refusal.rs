@@ -15,6 +15,10 @@ pub enum Refusal {
     UnseenQuestion,
     PermissionDialog,
     HalfTypedLine,
+    /// The shell did not show the keys that were to prove its line empty.
+    NoEcho,
+    /// Some call was cancelled, or a signal came, before the line was submitted.
+    Cancelled,
     /// Paging is only for the answer to a message of ours.
     NoReplyAwaited,
     AnotherSenderHoldsIt,
@@ -47,6 +51,8 @@ pub enum Refusal {
     UnknownShell,
     NotAtPrompt,
     LastCommandWaits,
+    /// The line that runs a command was typed, and the shell did not run it.
+    NotStarted,
 
     // Messages.
     ReceiverAsks,
@@ -91,7 +97,7 @@ impl Refusal {
             | Self::PermissionDialog
             | Self::ReceiverAsks
             | Self::StoppedBefore { .. } => Shows::Question,
-            Self::NoInputBox | Self::Undelivered(_) => Shows::Screen,
+            Self::NoInputBox | Self::NotStarted | Self::Undelivered(_) => Shows::Screen,
             _ => Shows::Nothing,
         }
     }

@@ -1,11 +1,11 @@
 //! The rules of the read guard: may this be written to that pane, now?
 
 use super::command::{self, Running};
-use super::delivery::check_receiver;
+use super::delivery::{check_receiver, takes_keys_for_commands};
 use super::fingerprint::Fingerprint;
 use super::header::{Message, has_header};
 use super::key::Key;
-use super::line;
+use super::line::{self, Begun};
 use super::look::{Identity, Look, Program};
 use super::refusal::Refusal;
 use super::reply::Sent;
@@ -36,6 +36,7 @@ pub struct Knowledge {
     pub seen_question: Option<Fingerprint>,
     /// The text that it typed there last, if no key has followed.
     pub typed: Option<String>,
+    pub begun: Option<Begun>,
     pub running: Option<Running>,
 }
 
@@ -76,6 +77,7 @@ pub fn may_write(
     // Our own session holds nothing of the user's, so an empty prompt there needs no read.
     let needs_no_read = look.pane.is_in_session(&policy.session)
         && look.at_prompt()
+        && !look.is_far()
         && (allowed != Allowed::AtOnce || line::looks_empty(look));
     match &knowledge.read {
         _ if needs_no_read => {}
@@ -124,6 +126,7 @@ fn fits_the_pane(look: &Look, write: Write, knowledge: &Knowledge) -> Result<All
     match write {
         Write::Strokes(strokes) => {
             strokes.check(look)?;
+            spare_a_draft(look, strokes, knowledge)?;
             let allowed = submitting_at_prompt(look, strokes, knowledge)?;
             if has_header(&strokes.text) {
                 check_receiver(look)?;
@@ -141,6 +144,26 @@ fn fits_the_pane(look: &Look, write: Write, knowledge: &Knowledge) -> Result<All
     }
 }
 
+/// Text that is submitted must not take along what someone else has typed into an input box.
+fn spare_a_draft(look: &Look, strokes: &Strokes, knowledge: &Knowledge) -> Result<(), Refusal> {
+    if !strokes.submits_text(look)
+        || look.shell().is_some()
+        || takes_keys_for_commands(look).is_some()
+    {
+        return Ok(());
+    }
+    let is_ours = |draft: &str| {
+        knowledge
+            .begun
+            .as_ref()
+            .is_some_and(|begun| begun.is_all_of(draft, knowledge.typed.as_deref()))
+    };
+    match look.unsent() {
+        Some(draft) if !is_ours(&draft) => Err(Refusal::ReceiverHoldsDraft { draft }),
+        _ => Ok(()),
+    }
+}
+
 /// Text that is submitted at a shell's prompt must not be added to a line that someone else began.
 fn submitting_at_prompt(
     look: &Look,
@@ -151,7 +174,7 @@ fn submitting_at_prompt(
         return Ok(Allowed::AtOnce);
     };
     let line_is_ours = || knowledge.typed.as_ref().is_some_and(|typed| line::ends_in(look, typed));
-    if shell == Shell::Other || !strokes.submits_text() || line_is_ours() {
+    if shell == Shell::Other || !strokes.submits_text(look) || line_is_ours() {
         Ok(Allowed::AtOnce)
     } else if line::shows_draft(look) {
         Err(Refusal::HalfTypedLine)

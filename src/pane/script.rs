@@ -1,74 +1,129 @@
-//! What a shell is given to run a command.
+//! The script in which a shell runs a command. `carrier` gets it there.
 //!
-//! The shell sources a private file, so no quoting, length or syntax error can garble the line.
-//! The file paints the command over the line that was typed, and prints the exit status after it.
+//! It paints the command over the line that was typed, runs it, and prints its exit status.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use unicode_width::UnicodeWidthStr;
+use indoc::formatdoc;
 
-use super::listing::Pane;
+use super::exits::may_exit;
 use super::shell::Shell;
 use crate::text;
 
-/// How the folder of the files is named, as it shows in a shell's complaints.
-pub const FOLDER_PREFIX: &str = "kimi-tmux-";
-/// The file that the typed line names, and so ends in.
-pub(super) const WRAPPER: &str = "run";
 /// A run's id has this many hex digits.
 pub const ID_LENGTH: usize = 6;
 /// How much of a command is painted in the pane.
 const SHOWN_LINES: usize = 20;
 const SHOWN_LINE_BYTES: usize = 1000;
+/// Undoes what binary output can do to a terminal: an unfinished sequence, another character set,
+/// colours, the alternate screen, a scrolling region, a hidden cursor, and text below the cursor.
+const TERMINAL_RESET: &str = r"\033\\\017\033(B\033[0m\033[?47l\0337\033[r\0338\033[?25h";
 
-pub struct Script {
-    /// What to type at the prompt.
-    pub line: String,
-    /// What the pane shows in place of that line.
-    pub echo: String,
-    pub files: [File; 2],
-    /// Set if the command could have ended the shell.
-    pub in_subshell: bool,
+pub struct Script<'a> {
+    pub command: &'a str,
+    pub id: &'a str,
+    pub shell: Shell,
+    /// A file that holds the command, if the shell can read ours.
+    pub file: Option<&'a Path>,
+    pub typed: TypedLine<'a>,
 }
 
-pub struct File {
-    pub path: PathBuf,
-    pub text: String,
+/// What was typed at the prompt. It holds the id.
+pub struct TypedLine<'a> {
+    pub text: &'a str,
+    /// Where it starts.
+    pub column: usize,
+    /// How many rows it takes, if that is known.
+    pub rows: Option<usize>,
 }
 
-impl Script {
-    /// For the shell of a pane at its prompt. The files go in `folder`.
-    pub fn new(command: &str, id: &str, shell: Shell, pane: &Pane, folder: &Path) -> Self {
-        let wrapper = folder.join(WRAPPER);
-        let body = folder.join("command");
-        // The space keeps it out of the shell's history.
-        let line = format!(" {} {}", shell.source(), shell.quote(&wrapper.to_string_lossy()));
-        let shown = shortened(command);
-        let erase = erase_typed(&line, pane);
-        let start = format!(
-            r"printf '{erase}%s  \033[2m%s\033[0m\n' {} '{}'",
-            shell.quote(&shown),
-            start_marker(id)
-        );
-        let in_subshell = shell.may_exit(command);
-        let source = shell.source_unpaged(&shell.quote(&body.to_string_lossy()));
-        let source = if in_subshell { format!("( {source} )") } else { source };
-        let end =
-            format!(r"printf '\n\033[2m%s%s\033[0m\n' '{}' {}", end_marker(id), shell.status());
-        let files = [
-            File { path: body, text: format!("{command}\n") },
-            File { path: wrapper, text: format!("{start}\n{source}\n{end}\n") },
+impl Script<'_> {
+    fn runs_in_subshell(&self) -> bool {
+        may_exit(self.command, self.shell)
+    }
+
+    /// One group, so that no part of it runs unless all of it has arrived.
+    pub fn text(&self) -> String {
+        let steps = [
+            self.mend_history(),
+            self.start(),
+            self.run(),
+            self.end(),
+            self.pause_for_typed_ahead(),
         ];
-        Self { line, echo: format!("{shown}  {}", start_marker(id)), files, in_subshell }
+        let (open, close) = if self.shell == Shell::Fish { ("begin", "end") } else { ("{", "}") };
+        format!("{open}\n{}\n{close}\n", steps.join("\n"))
+    }
+
+    /// Keeps Up from recalling the typed line.
+    fn mend_history(&self) -> String {
+        let Self { id, shell, .. } = *self;
+        match shell {
+            Shell::Bash => formatdoc! {r#"
+                _kimi_tmux=$(HISTTIMEFORMAT= \command history 1)
+                case $_kimi_tmux in *{id}*) \command history -d "$((${{_kimi_tmux%%[!0-9 ]*}}))";; esac
+                \command unset _kimi_tmux"#
+            },
+            // zsh can't take a line out of its history.
+            Shell::Zsh => format!(r"\builtin print -rs -- {}", shell.quote(self.command.trim())),
+            Shell::Fish => {
+                format!(
+                    "builtin history delete --exact --case-sensitive -- {}",
+                    shell.quote(self.typed.text)
+                )
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn start(&self) -> String {
+        let erase = match self.typed.rows {
+            Some(rows) => format!(r"\033[{rows}A\033[{}G\033[J", self.typed.column + 1),
+            None => r"\r\033[K".into(),
+        };
+        let shown = self.shell.quote(&shortened(self.command));
+        self.printf(&format!(r"{erase}%s  \033[2m{}\033[0m\n", start_marker(self.id)), &shown)
+    }
+
+    fn run(&self) -> String {
+        let shell = self.shell;
+        let file = self.file.map(Path::to_string_lossy);
+        // The typed line hides what `set -x` would print of this script, and so all of stderr.
+        let run = match &file {
+            Some(file) if shell == Shell::Fish && self.runs_in_subshell() => {
+                return shell.unpaged(&format!("command (status fish-path) {}", shell.quote(file)));
+            }
+            Some(file) if shell == Shell::Fish => return shell.unpaged(&shell.source(file)),
+            Some(file) => format!("{} 2>&1", shell.source(file)),
+            None => format!("{} eval {} 2>&1", shell.builtin(), shell.quote(self.command)),
+        };
+        let run = shell.unpaged(&run);
+        if self.runs_in_subshell() { format!("( {run} )") } else { run }
+    }
+
+    fn end(&self) -> String {
+        let format = format!(r"{TERMINAL_RESET}\n\033[J\033[2m{}%s\033[0m\n", end_marker(self.id));
+        self.printf(&format, &format!("\"{}\"", self.shell.status()))
+    }
+
+    /// A line that was typed ahead, such as `clear`, could take the status away before it is seen.
+    fn pause_for_typed_ahead(&self) -> String {
+        let has_a_line = match self.shell {
+            Shell::Bash => r"\command read -t 0",
+            Shell::Zsh => r"(\builtin zmodload zsh/zselect && \builtin zselect -t 0 -r 0)",
+            _ => return String::new(),
+        };
+        format!(r"if {has_a_line}; then \command sleep 0.6; fi")
+    }
+
+    fn printf(&self, format: &str, argument: &str) -> String {
+        format!("{} printf {} {argument}", self.shell.builtin(), self.shell.quote(format))
     }
 }
 
-/// The `printf` escapes that go back up to the prompt, and erase from there.
-fn erase_typed(line: &str, pane: &Pane) -> String {
-    let column = pane.cursor.column;
-    // Where the line wraps, each shell lays it out in its own way, so it is left to stand.
-    let fits = column + line.width() < pane.width;
-    if fits { format!(r"\033[A\033[{}G\033[J", column + 1) } else { String::new() }
+/// What the pane shows in place of the typed line.
+pub fn echo(command: &str, id: &str) -> String {
+    format!("{}  {}", shortened(command), start_marker(id))
 }
 
 /// The command as the user sees it in the pane.

@@ -4,12 +4,15 @@ use super::foreground::program_name;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shell {
-    /// bash, ksh and the like, which edit their own line.
-    Bourne,
+    Bash,
+    /// ksh and the like, which edit their own line.
+    Korn,
     /// Leaves line editing to the terminal, so its modes don't tell when it is at its prompt.
     Dash,
     Zsh,
     Fish,
+    /// Behind ssh or the like, and so known only by its prompt.
+    Far,
     /// A shell whose language is not spoken here.
     Other,
 }
@@ -18,7 +21,9 @@ impl Shell {
     /// The shell that this command line starts, unless it runs a script.
     pub fn interactive(command_line: &[String]) -> Option<Self> {
         let shell = match program_name(command_line) {
-            "bash" | "ksh" | "mksh" | "oksh" | "yash" => Self::Bourne,
+            "busybox" => return Self::interactive(command_line.get(1..)?),
+            "bash" => Self::Bash,
+            "ksh" | "mksh" | "oksh" | "yash" => Self::Korn,
             "sh" | "dash" | "ash" => Self::Dash,
             "zsh" => Self::Zsh,
             "fish" => Self::Fish,
@@ -46,93 +51,58 @@ impl Shell {
     pub fn quote(self, text: &str) -> String {
         match self {
             Self::Fish => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")),
-            _ => shell_words::quote(text).into_owned(),
+            _ => format!("'{}'", text.replace('\'', r"'\''")),
         }
     }
 
-    /// Runs a file in this very shell, and survives a syntax error in it.
-    pub fn source(self) -> &'static str {
+    /// What to put before a builtin, so that no alias or function of its name runs instead.
+    /// With `command`, the shell also survives a syntax error in what it sources.
+    pub fn builtin(self) -> &'static str {
         match self {
-            Self::Fish => "source",
-            Self::Dash => "command .",
-            _ => ".",
+            Self::Fish => "builtin",
+            Self::Zsh => r"\builtin",
+            _ => r"\command",
         }
     }
 
-    /// Sources a file with no pagers, and leaves the variables as they were, also on Ctrl-C.
-    pub fn source_unpaged(self, file: &str) -> String {
+    /// Runs a file in this very shell.
+    pub fn source(self, file: &str) -> String {
+        let name = if self == Self::Fish { "source" } else { "." };
+        let is_plain = file.chars().all(|c| c.is_ascii_alphanumeric() || "/_-.".contains(c));
+        format!(
+            "{} {name} {}",
+            self.builtin(),
+            if is_plain { file.into() } else { self.quote(file) }
+        )
+    }
+
+    /// Runs a command with no pagers, and leaves the variables as they were, also on Ctrl-C.
+    pub fn unpaged(self, command: &str) -> String {
         const PAGERS: [&str; 4] = ["PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER"];
         let names = PAGERS.join(" ");
         let set = PAGERS.map(|name| format!("{name}=cat")).join(" ");
         match self {
             // zsh doesn't export what is assigned before a builtin.
-            Self::Zsh => format!(
-                r#"{{ _kimi_tmux=$(typeset -p {names} 2>/dev/null); export {set}; . {file} }} always {{ unset {names}; eval "$_kimi_tmux"; unset _kimi_tmux }}"#
-            ),
+            Self::Zsh => indoc::formatdoc! {r#"
+                {{ _kimi_tmux=$(\builtin typeset -p {names} || \builtin true); \builtin export {set}; {command} }} always {{
+                    \builtin unset {names}; \builtin eval "$_kimi_tmux"; \builtin unset _kimi_tmux
+                }}"#
+            },
             // Without job control, a REPL in the file would pass for fish itself.
             Self::Fish => indoc::formatdoc! {"
                 if status is-interactive-job-control
                     function _kimi_tmux --on-event fish_prompt; status job-control interactive; functions -e _kimi_tmux; end
                     status job-control full
                 end
-                {set} source {file}"
+                {set} {command}"
             },
-            _ => format!("{set} {} {file}", self.source()),
+            _ => format!("{set} {command}"),
         }
     }
 
     pub fn status(self) -> &'static str {
         if self == Self::Fish { "$status" } else { "$?" }
     }
-
-    /// Whether the command could end the shell, now or at the user's next failing command.
-    pub fn may_exit(self, command: &str) -> bool {
-        // Each line is also read alone, since a quote in a heredoc can seem to open a string that
-        // hides the lines after it.
-        let code = [command]
-            .into_iter()
-            .chain(command.lines())
-            .map(unquoted)
-            .collect::<Vec<_>>()
-            .join("\n");
-        let mut commands = code.split([';', '&', '|', '\n', '(', ')', '{', '}']).map(|command| {
-            let keyword = |word: &&str| ["then", "else", "do", "builtin", "command"].contains(word);
-            command.split_whitespace().skip_while(keyword).collect::<Vec<_>>()
-        });
-        // In fish, `exit` ends only the file that it is in.
-        self != Self::Fish
-            && commands.any(|words| match words[..] {
-                ["exit" | "logout" | "exec", ..] => true,
-                ["eval", ..] => command.contains("exit"),
-                ["set", ref options @ ..] => options.iter().any(|option| {
-                    *option == "errexit" || (option.starts_with('-') && option.contains('e'))
-                }),
-                _ => false,
-            })
-    }
-}
-
-/// The command without its comments and what stands in quotes.
-fn unquoted(command: &str) -> String {
-    let mut code = String::new();
-    let mut chars = command.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => drop(chars.next()),
-            '#' if code.is_empty() || code.ends_with(char::is_whitespace) => {
-                code.extend(chars.find(|&next| next == '\n'));
-            }
-            // A lone quote, as in a heredoc, hides nothing.
-            '\'' | '"' if chars.as_str().contains(c) => drop(chars.find(|&next| next == c)),
-            _ => code.push(c),
-        }
-    }
-    code
-}
-
-/// Whether the text left of the cursor ends as the prompt of a shell does.
-pub fn ends_like_prompt(line: &str) -> bool {
-    line.trim_end().ends_with(['$', '#', '%', '>', '❯', '»', 'λ', '➜'])
 }
 
 #[cfg(test)]
@@ -143,29 +113,10 @@ mod tests {
     fn a_shell_that_runs_a_script_is_not_interactive() {
         let shell = |line: &str| Shell::interactive(&shell_words::split(line).unwrap());
         assert_eq!(shell("-zsh"), Some(Shell::Zsh));
-        assert_eq!(shell("/bin/bash --rcfile x -i"), Some(Shell::Bourne));
-        for line in ["bash deploy.sh", "sh -c 'read x'", "zsh -lc top", "vim bash"] {
+        assert_eq!(shell("/bin/bash --rcfile x -i"), Some(Shell::Bash));
+        assert_eq!(shell("busybox sh"), Some(Shell::Dash));
+        for line in ["bash deploy.sh", "sh -c 'read x'", "zsh -lc top", "vim bash", "busybox vi"] {
             assert_eq!(shell(line), None, "{line}");
-        }
-    }
-
-    #[test]
-    fn exit_counts_only_as_a_command() {
-        for command in [
-            "exit 3",
-            "eval 'exit 1'",
-            "cat <<E\nit's\nE\nexit 1\necho 'x'",
-            "cd x || exit",
-            "set -euo pipefail; ls",
-            "if x; then exit; fi",
-            "# it's\nexit # 's",
-        ] {
-            assert!(Shell::Bourne.may_exit(command), "{command}");
-        }
-        for command in
-            ["sh -c 'exit 41'", "echo exit", "docker exec x ls", "set +e", "echo \"a; exit\""]
-        {
-            assert!(!Shell::Bourne.may_exit(command), "{command}");
         }
     }
 }

@@ -26,6 +26,17 @@ pub enum Manner {
     Pasted,
 }
 
+/// A part of one write.
+#[derive(Clone, Copy)]
+pub enum Piece<'a> {
+    Text(&'a str, Manner),
+    Keys(&'a [Key]),
+}
+
+impl Piece<'_> {
+    pub const ENTER: Self = Self::Text("\r", Manner::Typed);
+}
+
 /// Text, and then keys.
 #[derive(Debug, Default)]
 pub struct Strokes {
@@ -40,8 +51,18 @@ impl Strokes {
         self.text.is_empty() && self.keys.iter().all(Key::cancels)
     }
 
-    pub(super) fn submits_text(&self) -> bool {
-        !self.text.is_empty() && self.keys.iter().any(Key::submits)
+    /// Whether they add to a line and submit it. A lone Enter is meant for what the line holds.
+    pub(super) fn submits_text(&self, look: &Look) -> bool {
+        // A shell that has not asked for pastes runs each line of one.
+        let is_held_back = self.manner_for(look) == Manner::Pasted && look.shell().is_none();
+        let adds = !self.text.is_empty() || self.characters().next().is_some();
+        (adds && self.keys.iter().any(Key::submits))
+            || (self.text.contains(LINE_ENDS) && !is_held_back)
+    }
+
+    /// The keys that are text.
+    pub(super) fn characters(&self) -> impl Iterator<Item = char> {
+        self.keys.iter().filter_map(|key| key.character).filter(|c| !c.is_control())
     }
 
     pub fn is_lone_enter(&self) -> bool {

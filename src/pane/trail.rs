@@ -9,12 +9,12 @@ use super::listing::Cursor;
 use super::look::Look;
 use super::mark::{DEEPEST_ROWS, Mark};
 use super::moment::Moment;
-use super::shell::ends_like_prompt;
+use super::prompt::ends_like_prompt;
 
 /// A prompt that stands for less may be one between two lines that were typed ahead.
 pub(super) const PROMPT_STANDS: Duration = Duration::from_millis(40);
-/// The same, for a shell that takes input but has drawn no prompt.
-const UNSEEN_PROMPT_STANDS: Duration = Duration::from_millis(800);
+/// The same, for a shell that takes input but has drawn no new prompt.
+const UNSURE_PROMPT_STANDS: Duration = Duration::from_millis(800);
 /// A typed line longer than this is its own echo wherever it shows. A shorter one may be chance.
 const CHANCE_BYTES: usize = 3;
 
@@ -58,7 +58,7 @@ impl Origin {
 }
 
 /// What a pane has printed.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Output {
     pub text: String,
     /// If the start may have left the scrollback unseen: about how many rows that keeps.
@@ -149,8 +149,19 @@ impl Trail {
 
     /// Whether a shell is at its prompt, and has been for long enough to be done.
     pub(super) fn prompt_stands(&self, moment: Moment) -> bool {
-        let needed = if self.look.shows_prompt() { PROMPT_STANDS } else { UNSEEN_PROMPT_STANDS };
-        self.look.at_prompt() && moment.quiet >= needed
+        // A far shell shows its old prompt until our Enter has made the round trip.
+        let may_be_old = self.look.is_far()
+            && self.origin.is_a_write()
+            && (!self.has_moved() || self.ends_in_our_text());
+        let is_sure = self.look.shows_prompt() && !may_be_old;
+        self.look.at_prompt()
+            && moment.quiet >= if is_sure { PROMPT_STANDS } else { UNSURE_PROMPT_STANDS }
+    }
+
+    /// Whether what we typed still stands on the line, so that the shell has not taken it.
+    pub(super) fn ends_in_our_text(&self) -> bool {
+        let last_typed = self.origin.echo().and_then(|echo| echo.trim().lines().next_back());
+        last_typed.is_some_and(|typed| self.look.text().ends_with(typed))
     }
 
     /// The lines since the mark, without the echo of our write.
@@ -185,6 +196,18 @@ impl Trail {
         let cause =
             if self.origin.is_a_write() { Cause::Write { echo: None } } else { Cause::Look };
         Origin { mark: Mark::at(&self.look).after_lines(index + 1), cause }
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.look.text()
+    }
+
+    /// What follows a marker, or else all that is new: `clear` or a long output can take it away.
+    pub(super) fn output_after(&self, marker: &str) -> Output {
+        match self.text().split_once(marker) {
+            Some((_, rest)) => Output { text: rest.into(), lost_past: None },
+            None => self.output(),
+        }
     }
 
     /// What is new; on a full-screen program, all of the screen.

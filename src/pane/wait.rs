@@ -16,6 +16,8 @@ use crate::screen::Activity;
 const IDLE_STANDS: Duration = Duration::from_secs(1);
 /// How long the shell of a new pane gets to show its prompt.
 pub const SHELL_START: Duration = Duration::from_secs(10);
+/// How long a shell that has no prompt gets to show one, before a command is refused.
+pub const PROMPT_DELAY: Duration = Duration::from_secs(3);
 
 /// What `tmux_wait` waits for.
 #[derive(Debug, Default)]
@@ -107,7 +109,7 @@ impl Settling {
         let stands = has_moved && moment.quiet >= PROMPT_STANDS;
         if stands && look.question().is_some() {
             Some(Ending::Asks)
-        } else if stands && trail.prompt_stands(moment) && !ends_in_our_text(trail) {
+        } else if stands && trail.prompt_stands(moment) && !trail.ends_in_our_text() {
             Some(Ending::ShellPromptIsBack)
         } else if look.activity == Activity::Working {
             None
@@ -129,15 +131,26 @@ impl Settling {
     }
 }
 
-/// Whether what we typed still stands on the line, so that the shell has not taken it.
-fn ends_in_our_text(trail: &Trail) -> bool {
-    let last_typed = trail.origin.echo().and_then(|echo| echo.trim().lines().next_back());
-    last_typed.is_some_and(|typed| trail.look.text().ends_with(typed))
-}
-
 fn finished_or_gone(trail: &Trail, moment: Moment, running: Option<&Running>) -> Option<Ending> {
     let finished = running.and_then(|running| running.finished(trail, moment));
     finished.map(Ending::Command).or(trail.gone.map(Ending::Gone))
+}
+
+/// Whether a shell is in front that neither takes a command nor asks anything.
+pub fn is_between_prompts(look: &Look) -> bool {
+    let is_idle = look.question().is_none() && look.tty.is_being_read != Some(true);
+    look.shell().is_some() && !look.at_prompt() && is_idle
+}
+
+/// When a shell that was between prompts no longer is.
+pub fn next_prompt(trail: &Trail, moment: Moment) -> Option<Ending> {
+    if let Some(gone) = trail.gone {
+        Some(Ending::Gone(gone))
+    } else if !is_between_prompts(&trail.look) && !moment.shows_change() {
+        Some(Ending::Done)
+    } else {
+        (moment.elapsed >= PROMPT_DELAY).then_some(Ending::TimedOut(PROMPT_DELAY))
+    }
 }
 
 /// When the shell of a new pane has started, or will not.

@@ -7,14 +7,14 @@ use tokio::time::sleep;
 use crate::executor::guard::WritablePane;
 use crate::executor::observer::follow;
 use crate::executor::{Executor, Remark, Report, Result};
+use crate::pane::line::Begun;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::refusal::Refusal;
 use crate::pane::rules::Write;
-use crate::pane::strokes::{AfterPause, Pressing, Strokes};
+use crate::pane::strokes::{AfterPause, Piece, Pressing, Strokes};
 use crate::pane::trail::{Origin, Trail};
 use crate::pane::wait::Settling;
-use crate::screen::Input;
 
 /// What came of some strokes.
 pub enum InputResult {
@@ -93,19 +93,32 @@ async fn send_strokes(
     let mut writable = executor.guard.writable(look, Write::Strokes(strokes)).await?;
     let before = writable.look().clone();
     let origin = Origin::of_write(&before, strokes.echo(&before));
+    let mut pressing = Pressing::new(strokes, &before);
+    let has_text = !strokes.text.is_empty();
+    let since_text =
+        if has_text { Some(Duration::ZERO) } else { ledger.time_since_typing(&before.pane) };
+    // Keys that need no pause go in the same write as the text.
+    let keys = pressing.next_run().filter(|_| pressing.pause(since_text).is_none());
+    if has_text || keys.is_some() {
+        let text = Piece::Text(&strokes.text, strokes.manner_for(&before));
+        writable.send(&[text, Piece::Keys(keys.unwrap_or_default())]).await?;
+        if keys.is_some() {
+            pressing.advance();
+        }
+        note_typing(executor, &before.pane, &pressing);
+    }
     ledger.start_waits_at(&before.pane, origin.clone());
-    if before.at_prompt() && before.tty.input == Input::Raw {
+    if before.unsent().is_none() {
+        ledger.box_begun(&before.pane, Begun::by(strokes, &before));
+    }
+    if before.at_prompt() && ledger.running(&before.pane).is_none_or(|it| it.has_ended(&before)) {
         // Whatever we started there has ended, and its end is no answer to this input.
         ledger.end_pending(&before.pane);
     }
     if !strokes.leave_question_open(&before) {
         ledger.question_answered(&before.pane);
     }
-    if !strokes.text.is_empty() {
-        writable.send_text(&strokes.text, strokes.manner_for(&before)).await?;
-        ledger.text_typed(&before.pane);
-    }
-    let remark = press_keys(executor, &mut writable, Pressing::new(strokes, &before)).await?;
+    let remark = press_keys(executor, &mut writable, pressing).await?;
     Ok(Some(SentInput { before, origin, remark }))
 }
 
@@ -128,13 +141,17 @@ async fn press_keys(
                 }
             }
         }
-        writable.press(keys).await?;
+        writable.send(&[Piece::Keys(keys)]).await?;
         pressing.advance();
-        if pressing.ends_in_text() {
-            executor.ledger.text_typed(&pane);
-        } else {
-            executor.ledger.typing_ended(&pane);
-        }
+        note_typing(executor, &pane, &pressing);
     }
     Ok(None)
+}
+
+fn note_typing(executor: &Executor, pane: &Pane, pressing: &Pressing) {
+    if pressing.ends_in_text() {
+        executor.ledger.text_typed(pane);
+    } else {
+        executor.ledger.typing_ended(pane);
+    }
 }

@@ -14,7 +14,7 @@ use crate::pane::look::Look;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Write;
-use crate::pane::strokes::Manner;
+use crate::pane::strokes::{Manner, Piece};
 use crate::pane::trail::Origin;
 use crate::system::Processes;
 use crate::text;
@@ -82,7 +82,7 @@ fn sender<'a>(executor: &Executor, own: Option<&'a Pane>, then: Then) -> Sender<
 
 async fn paste(writable: &mut WritablePane<'_>, message: &Message) -> Result<Pasted> {
     let mut pasting = Pasting::new(writable.look());
-    writable.send_text(&message.whole, Manner::Pasted).await?;
+    writable.send(&[Piece::Text(&message.whole, Manner::Pasted)]).await?;
     writable.watch("a paste", |look, moment| pasting.ending(look, moment)).await
 }
 
@@ -100,7 +100,7 @@ async fn submit(
         if let Some(doubt) = doubt_before_enter(&before, pasted) {
             return undelivered(&before, doubt);
         }
-        writable.press(&[Key::enter()]).await?;
+        writable.send(&[Piece::Keys(&[Key::enter()])]).await?;
         let mut submitting = Submitting::new(&before, &message.id, pasted, patience);
         match writable.watch("an Enter", |look, moment| submitting.ending(look, moment)).await {
             Ok(Submission::Taken) => return Ok(()),

@@ -3,20 +3,28 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::time::Duration;
 
 use tempfile::TempDir;
 
+use crate::executor::guard::{Heard, WritablePane};
 use crate::executor::observer::follow;
 use crate::executor::{Error, Executor, Remark, Report, Result};
+use crate::pane::carrier::{Files, Listener};
 use crate::pane::command::{self, Running};
-use crate::pane::ending::Ending;
+use crate::pane::ending::{CommandEnding, Ending};
+use crate::pane::exits::may_exit;
+use crate::pane::look::Look;
+use crate::pane::mark::Mark;
 use crate::pane::refusal::Refusal;
 use crate::pane::rules::Write;
-use crate::pane::script::{FOLDER_PREFIX, ID_LENGTH, Script};
-use crate::pane::strokes::Manner;
+use crate::pane::script::{self, ID_LENGTH};
+use crate::pane::shell::Shell;
+use crate::pane::strokes::Piece;
 use crate::pane::trail::{Origin, Trail};
-use crate::text;
+use crate::pane::wait::{PROMPT_DELAY, is_between_prompts, next_prompt};
+use crate::{system, text};
 
 pub async fn run(
     executor: &Executor,
@@ -24,26 +32,30 @@ pub async fn run(
     command: &str,
     timeout: Duration,
 ) -> Result<Report> {
-    let look = executor.observer.look(target).await?;
-    // The folder is removed when this returns, by when the shell has opened its files.
-    let folder = private_folder().map_err(Error::NoTemporaryFile)?;
-    let writable = executor.guard.writable(look, Write::Command(command)).await?;
-    let before = writable.look();
+    let look = await_prompt(executor, executor.observer.look(target).await?).await?;
+    let mut writable = executor.guard.writable(look, Write::Command(command)).await?;
+    let before = writable.look().clone();
     let shell =
-        before.shell().ok_or_else(|| executor.guard.refuse(before, Refusal::NotAtPrompt))?;
+        before.shell().ok_or_else(|| executor.guard.refuse(&before, Refusal::NotAtPrompt))?;
 
     let id: String = text::nonce().chars().take(ID_LENGTH).collect();
-    let script = Script::new(command, &id, shell, &before.pane, folder.path());
-    for file in &script.files {
-        fs::write(&file.path, &file.text).map_err(Error::NoTemporaryFile)?;
+    // The folder is removed when this returns, by when the shell has opened its files.
+    let folder = private_folder(&id).map_err(Error::NoTemporaryFile)?;
+    let reads_our_files = match shell {
+        Shell::Far => false,
+        // It could not listen either.
+        Shell::Fish => true,
+        _ => system::shares_folder(before.front.group, folder.path()),
+    };
+    if reads_our_files {
+        start_from_files(&mut writable, command, &id, shell, folder.path()).await?;
+    } else if writable.send_by_listener(&Listener::new(&id), command).await? == Heard::No {
+        return Err(executor.guard.refuse(writable.look(), Refusal::NotStarted));
     }
-
-    let origin = Origin::of_write(before, Some(&script.echo));
-    executor.ledger.start_waits_at(&before.pane, origin.clone());
-    // With its Enter in the same write, no key of the user's can come between.
-    writable.send_text(&format!("{}\r", script.line), Manner::Typed).await?;
-    let before = writable.release();
+    drop(writable);
+    let origin = Origin::of_write(&before, Some(&script::echo(command, &id)));
     let running = Running::new(id, &before);
+    executor.ledger.start_waits_at(&before.pane, origin.clone());
     executor.ledger.command_started(&before.pane, running.clone());
 
     let mut trail = Trail::new(before, origin);
@@ -52,13 +64,44 @@ pub async fn run(
         running.ending(trail, moment, timeout)
     })
     .await?;
+    if ending == CommandEnding::NotStarted {
+        executor.ledger.end_pending(&trail.look.pane);
+        return Err(executor.guard.refuse(&trail.look, Refusal::NotStarted));
+    }
     let report = executor.conclude(&trail, Ending::Command(ending), Some(&running));
-    Ok(report.after(script.in_subshell.then_some(Remark::RanInSubshell)))
+    Ok(report.after(may_exit(command, shell).then_some(Remark::RanInSubshell)))
 }
 
-fn private_folder() -> io::Result<TempDir> {
+/// A shell may still be working its prompt out.
+async fn await_prompt(executor: &Executor, look: Look) -> Result<Look> {
+    if !is_between_prompts(&look) {
+        return Ok(look);
+    }
+    let origin = Origin::at(Mark::at(&look));
+    let mut trail = Trail::new(look, origin);
+    follow(&executor.observer, "a prompt", &mut trail, PROMPT_DELAY, next_prompt).await?;
+    Ok(trail.look)
+}
+
+async fn start_from_files(
+    writable: &mut WritablePane<'_>,
+    command: &str,
+    id: &str,
+    shell: Shell,
+    folder: &Path,
+) -> Result<()> {
+    let Files { line, manner, files } =
+        Files::new(command, id, shell, &writable.look().pane, folder);
+    for (path, text) in files {
+        fs::write(path, text).map_err(Error::NoTemporaryFile)?;
+    }
+    writable.send(&[Piece::Text(&line, manner), Piece::ENTER]).await
+}
+
+fn private_folder(id: &str) -> io::Result<TempDir> {
     tempfile::Builder::new()
-        .prefix(FOLDER_PREFIX)
+        .prefix(&format!("kimi-tmux-{id}"))
+        .rand_bytes(0)
         .permissions(Permissions::from_mode(0o700))
         .tempdir()
 }

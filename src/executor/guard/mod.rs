@@ -4,6 +4,8 @@
 //! rules themselves are in `pane::rules`.
 
 mod consent;
+mod held;
+mod knocking;
 mod turn;
 mod writable;
 
@@ -12,7 +14,8 @@ use std::time::Duration;
 
 pub use consent::Changed;
 use consent::{Asker, Reach, Request};
-pub use writable::{Page, ScrollablePane, WritablePane};
+use held::HeldPane;
+pub use writable::{Heard, Page, ScrollablePane, WritablePane};
 
 use super::error::{Denial, Error, Result};
 use super::ledger::{Ledger, QuestionIs};
@@ -57,16 +60,13 @@ impl Guard {
             let scope = Scope::of_pane(&look.pane);
             self.asker.ask(Request::for_write(&scope, &look, write, &self.policy)).await?;
         }
-        let mut pane = WritablePane::take(&self.writer, &self.observer, look).await?;
+        let mut pane = HeldPane::take(&self.writer, &self.observer, look).await?;
         if is_asked {
             pane.refresh().await?;
         }
-        let allowed = self.check(pane.look(), write)?;
-        self.ledger.write_allowed(&pane.look().pane);
-        if let Allowed::IfLineIsEmpty(shell) = allowed {
-            pane.prove_line_empty(shell).await?;
-        }
-        Ok(pane)
+        let allowed = self.check(&pane.look, write)?;
+        self.ledger.write_allowed(&pane.look.pane);
+        Ok(WritablePane::new(pane, allowed))
     }
 
     /// For paging through the answer to a message, which passed the rules when it was sent.
@@ -74,9 +74,9 @@ impl Guard {
         if self.policy.read_only {
             return Err(Denial::ReadOnly.into());
         }
-        let mut pane = WritablePane::take(&self.writer, &self.observer, look).await?;
+        let mut pane = HeldPane::take(&self.writer, &self.observer, look).await?;
         pane.refresh().await?;
-        let look = pane.look();
+        let look = &pane.look;
         let unanswered = self.ledger.unanswered(&look.pane);
         rules::may_scroll(look, unanswered.as_ref()).map_err(|why| Error::refused(look, why))?;
         Ok(ScrollablePane::new(pane))

@@ -5,78 +5,90 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::held::HeldPane;
+use super::knocking::send_on_empty_line;
 use super::turn::Turn;
-use crate::executor::error::{Error, Result};
-use crate::executor::observer::{Observer, Pace, Seen, Watched, poll};
+use crate::executor::error::Result;
+use crate::executor::observer::{Pace, Seen, Watched, poll};
+use crate::pane::carrier::Listener;
 use crate::pane::delivery::{Readiness, Readying};
 use crate::pane::key::Key;
-use crate::pane::line::{Line, Probe};
 use crate::pane::look::Look;
-use crate::pane::mark::ANCHOR_ROWS;
 use crate::pane::moment::Moment;
-use crate::pane::refusal::Refusal;
 use crate::pane::reply::{Scrolled, Scrolling};
-use crate::pane::shell::Shell;
-use crate::pane::strokes::Manner;
+use crate::pane::rules::Allowed;
+use crate::pane::strokes::{Manner, Piece};
 use crate::screen::Activity;
-use crate::tmux::{Writer, Written};
+use crate::stopping::Hold;
 
 /// For watching what our input does.
 const PACE: Pace = Pace::Every(Duration::from_millis(50));
 /// How long other senders get a busy pane between two of our looks.
 const STAND_BACK: Duration = Duration::from_millis(150);
-/// How long a shell may take to show a key.
-const ECHO_TIMEOUT: Duration = Duration::from_secs(3);
+const LISTENER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// While this lives, other senders wait.
 pub struct WritablePane<'a> {
-    writer: &'a Writer,
-    observer: &'a Observer,
-    look: Look,
-    turn: Turn,
+    held: HeldPane<'a>,
+    /// Of the first write. Later ones go at once.
+    allowed: Allowed,
 }
 
 impl<'a> WritablePane<'a> {
-    /// Waits for our turn on the pane. The guard must still check it.
-    pub(super) async fn take(
-        writer: &'a Writer,
-        observer: &'a Observer,
-        look: Look,
-    ) -> Result<Self> {
-        let mut pane = Self { writer, observer, turn: Turn::take(&look).await?, look };
-        if pane.turn.was_waited_for {
-            pane.refresh().await?;
-        }
-        Ok(pane)
+    pub(super) fn new(held: HeldPane<'a>, allowed: Allowed) -> Self {
+        Self { held, allowed }
     }
 
     /// The latest look.
     pub fn look(&self) -> &Look {
-        &self.look
+        &self.held.look
     }
 
     /// Ends our turn, and returns the latest look.
     pub fn release(self) -> Look {
-        self.look
+        self.held.look
     }
 
-    /// Sends the text byte for byte.
-    pub async fn send_text(&self, text: &str, manner: Manner) -> Result<()> {
-        self.check_written(self.writer.send_text(&self.look.pane, text, manner).await?)
+    /// Sends the pieces in one write, so that no key of the user's comes between them.
+    pub async fn send(&mut self, pieces: &[Piece<'_>]) -> Result<()> {
+        self.send_holding(pieces, &Hold::take().await).await
     }
 
-    pub async fn press(&self, keys: &[Key]) -> Result<()> {
-        self.check_written(self.writer.press(&self.look.pane, keys).await?)
+    /// Submits the listener's line, and then the command's script if a shell answers.
+    pub async fn send_by_listener(
+        &mut self,
+        listener: &Listener<'_>,
+        command: &str,
+    ) -> Result<Heard> {
+        let hold = Hold::take().await;
+        let before = self.look().pane.clone();
+        self.send_holding(&[Piece::Text(&listener.line, Manner::Pasted), Piece::ENTER], &hold)
+            .await?;
+        let answer = self
+            .held
+            .await_sign("a shell to listen", LISTENER_TIMEOUT, |look, _| listener.shell(look));
+        let (lines, heard) = match answer.await?.filter(|_| !hold.delays_a_stop()) {
+            Some(shell) => {
+                (listener.script(command, shell, &before, &self.look().pane), Heard::Yes)
+            }
+            None => (Listener::end(), Heard::No),
+        };
+        self.held.send(&[Piece::Text(&lines, Manner::Typed)]).await?;
+        Ok(heard)
+    }
+
+    async fn send_holding(&mut self, pieces: &[Piece<'_>], hold: &Hold) -> Result<()> {
+        match std::mem::replace(&mut self.allowed, Allowed::AtOnce) {
+            Allowed::AtOnce => self.held.send(pieces).await,
+            Allowed::IfLineIsEmpty(shell) => {
+                send_on_empty_line(&mut self.held, shell, pieces, hold).await
+            }
+        }
     }
 
     /// Looks again, and fails if the pane no longer runs the same program.
     pub async fn refresh(&mut self) -> Result<Seen> {
-        let look = self.observer.look_again(&self.look, ANCHOR_ROWS).await?;
-        let look = look.filter(|look| look.identity() == self.look.identity() && !look.pane.dead);
-        let look = look.ok_or_else(|| Error::refused(&self.look, Refusal::Changed))?;
-        let seen = if look.is_drawn_like(&self.look) { Seen::NoChange } else { Seen::Change };
-        self.look = look;
-        Ok(seen)
+        self.held.refresh().await
     }
 
     /// Refreshes until `ending` says why the wait is over.
@@ -85,72 +97,31 @@ impl<'a> WritablePane<'a> {
         waiting_for: &'static str,
         mut ending: impl FnMut(&Look, Moment) -> Option<E>,
     ) -> Result<E> {
-        poll(waiting_for, self, PACE, |pane, moment| ending(&pane.look, moment)).await
+        poll(waiting_for, &mut self.held, PACE, |pane, moment| ending(&pane.look, moment)).await
     }
 
     /// Waits until the pane can take a message. That may be long, so other senders get turns meanwhile.
     pub async fn await_receiver(&mut self, timeout: Duration) -> Result<Readiness> {
         // In a look from before our turn, text in the box may have been another sender's.
         self.refresh().await?;
-        let mut queued = Queued { pane: self, readying: Readying::new(timeout) };
+        let mut queued = Queued { pane: &mut self.held, readying: Readying::new(timeout) };
         poll("a receiver", &mut queued, PACE, |queued, moment| {
             queued.readying.ending(&queued.pane.look, moment)
         })
         .await
     }
-
-    /// Fails unless the line at the shell's prompt is empty. It is left as it was.
-    pub(super) async fn prove_line_empty(&mut self, shell: Shell) -> Result<()> {
-        let probe = Probe::new(&self.look, shell);
-        self.send_text(&probe.keys(), Manner::Typed).await?;
-        self.await_echo("the probe of the line", |look| probe.outcome(look).is_some()).await?;
-        // With no sign of the keys, the line is not known to be empty.
-        let line = probe.outcome(&self.look).unwrap_or(Line::HalfTyped);
-        self.send_text(&probe.keys_to_undo(line), Manner::Typed).await?;
-        self.await_echo("the undoing of the probe", |look| probe.is_undone(look)).await?;
-        match line {
-            Line::Empty => Ok(()),
-            Line::HalfTyped => Err(Error::refused(&self.look, Refusal::HalfTypedLine)),
-        }
-    }
-
-    async fn await_echo(
-        &mut self,
-        waiting_for: &'static str,
-        shows: impl Fn(&Look) -> bool,
-    ) -> Result<Echo> {
-        self.refresh().await?;
-        let pace = Pace::BackingOff { timeout: ECHO_TIMEOUT };
-        let ending = |pane: &mut Self, moment: Moment| {
-            let timed_out = (moment.elapsed >= ECHO_TIMEOUT).then_some(Echo::TimedOut);
-            if shows(&pane.look) { Some(Echo::Showed) } else { timed_out }
-        };
-        poll(waiting_for, self, pace, ending).await
-    }
-
-    fn check_written(&self, written: Written) -> Result<()> {
-        match written {
-            Written::Yes => Ok(()),
-            Written::PaneChanged => Err(Error::refused(&self.look, Refusal::Changed)),
-        }
-    }
 }
 
-#[derive(Debug)]
-enum Echo {
-    Showed,
-    TimedOut,
-}
-
-impl Watched for WritablePane<'_> {
-    async fn look_again(&mut self) -> Result<Seen> {
-        self.refresh().await
-    }
+/// Whether a shell answered a listener's line.
+#[derive(PartialEq)]
+pub enum Heard {
+    Yes,
+    No,
 }
 
 /// A receiver that we share with other senders until it is idle. Each look is taken in our turn.
 struct Queued<'a, 'b> {
-    pane: &'a mut WritablePane<'b>,
+    pane: &'a mut HeldPane<'b>,
     readying: Readying,
 }
 
@@ -174,8 +145,8 @@ pub enum Page {
 }
 
 impl<'a> ScrollablePane<'a> {
-    pub(super) fn new(pane: WritablePane<'a>) -> Self {
-        Self(pane)
+    pub(super) fn new(held: HeldPane<'a>) -> Self {
+        Self(WritablePane::new(held, Allowed::AtOnce))
     }
 
     pub fn look(&self) -> &Look {
@@ -192,7 +163,8 @@ impl<'a> ScrollablePane<'a> {
             Page::Down => Key::page_down(),
         };
         let mut scrolling = Scrolling::new(self.look());
-        self.0.press(&[key]).await?;
+        // The pager has a hold already.
+        self.0.held.send(&[Piece::Keys(&[key])]).await?;
         self.0.watch("a page", |look, moment| scrolling.ending(look, moment)).await
     }
 }

@@ -12,6 +12,7 @@ use file::LedgerFile;
 use record::{Pending, Record, Records};
 
 use crate::pane::command::Running;
+use crate::pane::line::Begun;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
@@ -80,6 +81,7 @@ impl Ledger {
                 .and(record.origin.as_ref())
                 .and_then(Origin::echo)
                 .map(Into::into),
+            begun: record.begun.clone(),
             running: record.running().cloned(),
         })
     }
@@ -105,6 +107,11 @@ impl Ledger {
             record.shown_question = None;
             record.seen_question = None;
         });
+    }
+
+    /// A write has gone into an empty input box, or where there is none.
+    pub fn box_begun(&self, pane: &Pane, begun: Option<Begun>) {
+        self.change(pane, |record| record.begun = begun);
     }
 
     pub fn text_typed(&self, pane: &Pane) {
@@ -157,6 +164,7 @@ impl Ledger {
         self.change(pane, |record| {
             record.last_write_was_message = true;
             record.typed_at = None;
+            record.begun = None;
             record.pending = Some(Pending::Reply(sent));
         });
     }

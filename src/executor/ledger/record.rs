@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::pane::command::Running;
 use crate::pane::fingerprint::Fingerprint;
+use crate::pane::line::Begun;
 use crate::pane::look::Identity;
 use crate::pane::mark::Mark;
 use crate::pane::reply::Sent;
@@ -29,6 +30,7 @@ pub struct Record {
     pub origin: Option<Origin>,
     /// When text was typed, if no other key has followed.
     pub typed_at: Option<SystemTime>,
+    pub begun: Option<Begun>,
     pub last_write_was_message: bool,
     pub pending: Option<Pending>,
     pub opened: bool,

@@ -62,7 +62,8 @@ pub async fn catch_up(observer: &Observer, trail: &mut Trail) -> Result<Seen> {
             return Ok(Seen::Change);
         };
         // A command that takes single keys may be waiting for one, which only its read tells.
-        if look.tty.input == Input::Raw && look.agent().is_none() && look.pane.cursor.column > 0 {
+        let takes_keys = look.tty.input == Input::Raw && !look.tty.relays;
+        if takes_keys && look.agent().is_none() && look.pane.cursor.column > 0 {
             look.tty.is_being_read = system::is_being_read(&look.pane);
         }
         if look.pane.dead || !look.is_unchanged_from(&trail.look) {

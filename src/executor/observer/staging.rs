@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::{Directory, Observer};
 use crate::pane::caller::Caller;
+use crate::pane::carrier::Files;
 use crate::pane::look::Look;
-use crate::pane::script::Script;
 use crate::pane::shell::Shell;
 use crate::pane::tests::recorded::{self, FILE, RUN_ID, Recorded};
 use crate::redact::Masking;
@@ -47,6 +47,10 @@ const SCENES: &[(&str, &str, Step, &str, &str)] = &[
     ("sleep", BASH, Type("sleep 999\r"), "sleep", "sleep 999"),
     ("less", BASH, Type("seq 99 | less\r"), "less", "\n:"),
     ("far-prompt", BASH, Type("(printf 'me@far:~$ '; exec cat)\r"), "cat", "\nme@far:~$"),
+    ("relayed-prompt", BASH, Type("(stty raw; printf 'me@far:~$ '; exec cat)\r"), "cat", "\nme@far:~$"),
+    ("relayed-repl", BASH, Type("(stty raw; printf '>>> '; exec cat)\r"), "cat", "\n>>>"),
+    ("bash-knocked", BASH, Type("iqz"), "bash", "iqz"),
+    ("repl-draft", BASH, Type("(printf '>>> x = 1'; exec cat)\r"), "cat", "\n>>> x = 1"),
     ("repl", BASH, Type("(printf '>>> '; exec cat)\r"), "cat", "\n>>>"),
     ("repl-answered", BASH, Type("(printf '>>> 6 * 7\\n42\\n>>> '; exec cat)\r"), "cat", "42\n>>>"),
     ("dead", BASH, Type("exit\r"), "bash", "Pane is dead"),
@@ -58,6 +62,7 @@ const SCENES: &[(&str, &str, Step, &str, &str)] = &[
     ("run-exited", BASH, Run("echo failing; (false)"), "bash", "exit 1\n~ $"),
     ("run-working", BASH, Run("printf 'Running tests: '; sleep 999"), "sleep", "\nRunning tests:"),
     ("run-asking", BASH, Run("printf 'Your name: '; cat"), "cat", "\nYour name:"),
+    ("run-reading", BASH, Run("cat"), "cat", "# run"),
     ("run-interrupted", BASH, Run("echo begun; kill -INT $$; sleep 999"), "bash", "\n~ $"),
     ("run-dash-read", DASH, Run("printf 'next> '; read x"), "dash", "\nnext>"),
 ];
@@ -100,9 +105,10 @@ impl Stage<'_> {
 
     fn line_that_runs(&self, command: &str, prompt: &Look) -> String {
         let shell = prompt.shell().unwrap_or(Shell::Other);
-        let script = Script::new(command, RUN_ID, shell, &prompt.pane, self.folder);
-        script.files.iter().for_each(|file| std::fs::write(&file.path, &file.text).unwrap());
-        format!("{}\r", script.line)
+        let Files { line, files, .. } =
+            Files::new(command, RUN_ID, shell, &prompt.pane, self.folder);
+        files.iter().for_each(|(path, text)| std::fs::write(path, text).unwrap());
+        line + "\r"
     }
 
     /// The first look that is ready, and the same as the one before it.

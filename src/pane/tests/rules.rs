@@ -4,12 +4,13 @@ use super::recorded::{RUN_ID, look, look_saying, look_with};
 use crate::pane::command::Running;
 use crate::pane::header::{Message, Sender};
 use crate::pane::key::Key;
+use crate::pane::line::Begun;
 use crate::pane::look::Look;
 use crate::pane::refusal::Refusal::{self, *};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Allowed::{self, *};
 use crate::pane::rules::{Knowledge, Policy, Write, may_scroll, may_write};
-use crate::pane::shell::Shell::{Bourne, Dash, Fish, Zsh};
+use crate::pane::shell::Shell::{Bash, Dash, Far, Fish, Zsh};
 use crate::pane::strokes::{AfterPause, Pressing, Strokes};
 use crate::pane::trail::Origin;
 
@@ -40,18 +41,20 @@ fn after_a_read(look: &Look, write: Write) -> Verdict {
 #[test]
 fn a_command_needs_an_empty_prompt() {
     let table: &[(&str, Verdict)] = &[
-        ("bash", Ok(IfLineIsEmpty(Bourne))),
+        ("bash", Ok(IfLineIsEmpty(Bash))),
         ("dash", Ok(IfLineIsEmpty(Dash))),
         ("zsh", Ok(IfLineIsEmpty(Zsh))),
         ("fish", Ok(IfLineIsEmpty(Fish))),
         // No look tells this from a prompt, so it is left to the probe.
-        ("bash-half-line", Ok(IfLineIsEmpty(Bourne))),
+        ("bash-half-line", Ok(IfLineIsEmpty(Bash))),
         ("bash-half-word", Err(HalfTypedLine)),
         ("bash-continuation", Err(HalfTypedLine)),
         ("zsh-continuation", Err(HalfTypedLine)),
         ("bash-read", Err(NotAtPrompt)),
         ("sleep", Err(NotAtPrompt)),
         ("far-prompt", Err(NotAtPrompt)),
+        ("relayed-prompt", Ok(IfLineIsEmpty(Far))),
+        ("relayed-repl", Err(NotAtPrompt)),
         ("claude/idle", Err(NotAtPrompt)),
         ("dead", Err(Dead)),
     ];
@@ -100,11 +103,15 @@ fn strokes_must_fit_the_pane() {
     let long_line = "x".repeat(5000);
     let table: &[(&str, &str, &[&str], Verdict)] = &[
         ("bash", "ls", &[], Ok(AtOnce)),
-        ("bash", "ls", &["Enter"], Ok(IfLineIsEmpty(Bourne))),
+        ("bash", "ls", &["Enter"], Ok(IfLineIsEmpty(Bash))),
         ("bash", "", &[], Err(NothingToSend)),
         ("bash", "[tmux-bridge from:a] hi", &[], Err(MessageToShell)),
         ("bash-half-word", "ls", &["Enter"], Err(HalfTypedLine)),
         ("bash-half-word", "", &["Enter"], Ok(AtOnce)),
+        ("bash-half-word", "ls\n", &[], Err(HalfTypedLine)),
+        ("bash-half-word", "", &["l", "Enter"], Err(HalfTypedLine)),
+        ("repl-draft", "0", &["Enter"], Err(ReceiverHoldsDraft { draft: "x = 1".into() })),
+        ("repl-draft", "", &["Enter"], Ok(AtOnce)),
         ("bash-read", "y", &["Enter"], Ok(AtOnce)),
         ("bash-read", "y\n", &["Enter"], Err(KeysAfterAnswer)),
         ("bash-read", "y\ny", &[], Err(SeveralLinesToQuestion)),
@@ -177,6 +184,30 @@ fn a_line_that_we_began_is_ours_to_finish() {
     for (typed, verdict) in [("git sta", Ok(AtOnce)), ("ls", Err(HalfTypedLine))] {
         let knowledge = Knowledge { typed: Some(typed.into()), ..having_read(&half) };
         assert_eq!(may_write(&half, Write::Strokes(&finish), &knowledge, &usual()), verdict);
+    }
+}
+
+#[test]
+fn a_box_that_we_began_is_ours_to_submit() {
+    let draft = look("repl-draft");
+    let table: &[(&str, &[&str], bool)] = &[
+        ("x = 1", &[], true),
+        ("x =", &["Enter"], true),
+        ("", &["Up"], true),
+        // The user has typed on, or has typed all of it.
+        ("x =", &[], false),
+        ("y = 2", &["Enter"], false),
+        ("", &["Escape"], false),
+    ];
+    for &(text, keys, is_ours) in table {
+        let knowledge = Knowledge {
+            begun: Begun::by(&strokes(text, keys), &look("repl")),
+            typed: keys.is_empty().then(|| text.into()),
+            ..having_read(&draft)
+        };
+        let verdict =
+            may_write(&draft, Write::Strokes(&strokes("0", &["Enter"])), &knowledge, &usual());
+        assert_eq!(verdict.is_ok(), is_ours, "{text} {keys:?}");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::recorded::{look, look_saying, look_with};
 use crate::pane::foreground::Member;
-use crate::pane::line::{Line, Probe};
+use crate::pane::knock::{Knock, Line, Probe, Step};
 use crate::pane::look::Doing::{self, *};
 use crate::pane::shell::Shell;
 use crate::screen::{Asks, Input};
@@ -25,6 +25,8 @@ fn each_look_has_its_state() {
         ("sleep", None),
         ("less", None),
         ("far-prompt", None),
+        ("relayed-prompt", Some(AtFarPrompt)),
+        ("relayed-repl", Some(Idle)),
         ("dead", Some(Dead)),
         ("claude/idle", Some(Idle)),
         ("claude/working", Some(Working)),
@@ -69,20 +71,35 @@ fn questions_that_differ_only_in_a_secret_are_not_the_same() {
 }
 
 #[test]
-fn a_probe_tells_an_empty_line_by_the_cursor() {
-    let probe = Probe::new(&look("bash"), Shell::Bourne);
-    assert_eq!(probe.outcome(&look("bash")), None);
-    assert_eq!(probe.outcome(&look("bash-space")), Some(Line::Empty));
-    assert!(probe.is_undone(&look("bash")) && !probe.is_undone(&look("bash-space")));
+fn a_knock_is_found_only_once_it_shows() {
+    let knock = Knock::find(&look("bash"), &look("bash-knocked")).unwrap();
+    assert_eq!((knock.line(), &*knock.keys_to_withdraw()), (None, "\x7f\x7f\x7f"));
+    assert_eq!(Knock::find(&look("bash"), &look("bash-half-word")), None);
+    // The user's own text may hold the same letters.
+    assert_eq!(Knock::find(&look("bash-knocked"), &look("bash-knocked")), None);
+}
 
-    let probe = Probe::new(&look("bash-half-line"), Shell::Bourne);
-    let pushed_on = look_with("bash-half-line", |sighting| sighting.pane.cursor.column = 5);
-    assert_eq!(probe.outcome(&pushed_on), Some(Line::HalfTyped));
+#[test]
+fn a_knock_is_taken_out_from_among_the_users_keys() {
+    for (shown, keys) in [("gitiqz", "<<<"), ("iqzgit", "<<<<<<git"), ("git qz", "<<\x1b")] {
+        let now = look_with("bash-knocked", |sighting| {
+            sighting.capture.styled = sighting.capture.styled.replace("iqz", shown);
+            sighting.pane.cursor.column += 3;
+        });
+        let knock = Knock::find(&look("bash"), &now).unwrap();
+        assert_ne!(knock.line(), Some(Line::Empty), "{shown}");
+        assert_eq!(knock.keys_to_withdraw().replace('\x7f', "<"), keys);
+    }
 }
 
 #[test]
 fn with_no_line_editor_a_probe_retypes_what_it_erased() {
-    let typed = look_with("bash-half-word", |sighting| sighting.tty.input = Input::Lines);
-    let probe = Probe::new(&typed, Shell::Dash);
-    assert_eq!(probe.keys() + &probe.keys_to_undo(Line::HalfTyped), "\x7f \x7fa");
+    let knocked = look_with("bash-knocked", |sighting| sighting.tty.input = Input::Lines);
+    let probe = Probe::new(Knock::find(&look("bash"), &knocked).unwrap(), &knocked, Shell::Dash);
+    assert_eq!(
+        probe.keys_back() + &probe.keys_forth(Step::Found(Line::InUse)),
+        "\x7f\x7f\x7f\x7f iqz"
+    );
+    assert_eq!(probe.step(&knocked), None);
+    assert_eq!(probe.step(&look("bash")), Some(Step::Found(Line::Empty)));
 }

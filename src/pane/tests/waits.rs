@@ -23,7 +23,7 @@ pub fn trail(before: &str, typed: &str, now: &str) -> Trail {
 #[test]
 fn a_command_ends_by_its_marker_or_waits_for_input() {
     use CommandEnding::*;
-    let running = Running::new(RUN_ID.into(), &look("bash"));
+    let running = || Running::new(RUN_ID.into(), &look("bash"));
     let table = [
         ("run-exited", changed_at(10), Some(Exited(1))),
         ("run-interrupted", quiet_for(100), None),
@@ -32,6 +32,9 @@ fn a_command_ends_by_its_marker_or_waits_for_input() {
         ("bash", quiet_for(800), None),
         ("run-asking", quiet_for(100), None),
         ("run-asking", quiet_for(800), Some(WaitsForInput)),
+        ("run-reading", quiet_for(800), None),
+        ("run-reading", quiet_for(2000), Some(WaitsForInput)),
+        ("relayed-prompt", quiet_for(800), Some(WaitsForInput)),
         ("run-working", quiet_for(800), None),
         ("run-working", changed_at(TIMED_OUT), Some(TimedOut(TIMEOUT))),
         ("less", quiet_for(800), Some(WaitsForInput)),
@@ -41,12 +44,12 @@ fn a_command_ends_by_its_marker_or_waits_for_input() {
     ];
     for (now, moment, ending) in table {
         assert_eq!(
-            running.ending(&trail("bash", "", now), moment, TIMEOUT),
+            running().ending(&trail("bash", "", now), moment, TIMEOUT),
             ending,
             "{now} {moment:?}"
         );
     }
-    assert_eq!(running.output(&trail("bash", "", "run-exited")).text, "failing");
+    assert_eq!(running().output(&trail("bash", "", "run-exited")).text, "failing");
 }
 
 #[test]

@@ -44,6 +44,11 @@ pub fn explain(look: &Look, why: Refusal) -> String {
              which was left as it is. Use another pane, or ask the user. If old text only \
              lies below the prompt, the key C-l clears it."
         ),
+        Refusal::NoEcho => format!(
+            "Nothing was run: {pane} does not show what is typed, so its line is not known to be \
+             empty. It may be busy, or its connection stalled. Read it again."
+        ),
+        Refusal::Cancelled => "Nothing was run: a call was cancelled just then. Try again.".into(),
         Refusal::NoReplyAwaited => {
             format!("Nothing was sent: {pane} shows no answer of yours to scroll through.")
         }
@@ -105,6 +110,11 @@ pub fn explain(look: &Look, why: Refusal) -> String {
         Refusal::LastCommandWaits => format!(
             "Nothing was run: the last command in {pane} still waits for input. Answer it \
              with tmux_send."
+        ),
+        Refusal::NotStarted => format!(
+            "Nothing was run: {pane} did not take the line that starts a command. Someone may have \
+             typed just then. If it is not bash, zsh, dash or busybox, use tmux_send.\n{}",
+            screen()
         ),
         Refusal::ReceiverAsks => format!(
             "Nothing was sent: {pane} is asking something, and a message never answers \

@@ -37,7 +37,7 @@ pub fn doing(doing: Doing) -> &'static str {
         Doing::Asking(Asks::Permission) => "asking for permission",
         Doing::Asking(Asks::Choice) => "asking a question",
         Doing::Asking(Asks::Password) => "asking for a password",
-        Doing::AtShellPrompt => "at shell prompt",
+        Doing::AtShellPrompt | Doing::AtFarPrompt => "at shell prompt",
         Doing::HoldingDraft => "holding a draft",
         Doing::ReadyForMessages => "ready for messages",
         Doing::Idle => "idle",
@@ -90,8 +90,12 @@ fn command_ending(ending: CommandEnding) -> String {
         CommandEnding::Interrupted => {
             "[back at the prompt with no exit status: it was interrupted]".into()
         }
-        CommandEnding::NotPermitted => {
-            "[not run: the shell is another user's. Use tmux_send]".into()
+        CommandEnding::Cleared => {
+            "[it has ended, but the screen was cleared before its output and exit status were seen]"
+                .into()
+        }
+        CommandEnding::NotStarted => {
+            "[not run: the shell did not take the line that starts it]".into()
         }
         CommandEnding::Asks => "[still running: it asks something]".into(),
         CommandEnding::WaitsForInput => "[still running: it seems to wait for input]".into(),

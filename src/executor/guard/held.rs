@@ -1,0 +1,75 @@
+//! A pane on which it is our turn. It never leaves the guard, since it writes whatever it is told.
+
+use std::fmt::Debug;
+use std::time::Duration;
+
+use super::turn::Turn;
+use crate::executor::error::{Error, Result};
+use crate::executor::observer::{Observer, Pace, Seen, Watched, poll};
+use crate::pane::look::Look;
+use crate::pane::mark::ANCHOR_ROWS;
+use crate::pane::moment::Moment;
+use crate::pane::refusal::Refusal;
+use crate::pane::strokes::Piece;
+use crate::tmux::{Provided, Writer, Written};
+
+pub struct HeldPane<'a> {
+    writer: &'a Writer,
+    observer: &'a Observer,
+    /// The latest look.
+    pub look: Look,
+    pub turn: Turn,
+}
+
+impl<'a> HeldPane<'a> {
+    /// Waits for our turn on the pane.
+    pub async fn take(writer: &'a Writer, observer: &'a Observer, look: Look) -> Result<Self> {
+        let mut pane = Self { writer, observer, turn: Turn::take(&look).await?, look };
+        if pane.turn.was_waited_for {
+            pane.refresh().await?;
+        }
+        Ok(pane)
+    }
+
+    pub async fn send(&self, pieces: &[Piece<'_>]) -> Result<()> {
+        match self.try_send(pieces, Provided::PaneIsSame).await? {
+            Written::Yes => Ok(()),
+            Written::PaneChanged => Err(Error::refused(&self.look, Refusal::Changed)),
+        }
+    }
+
+    pub async fn try_send(&self, pieces: &[Piece<'_>], provided: Provided) -> Result<Written> {
+        Ok(self.writer.send(&self.look.pane, pieces, provided).await?)
+    }
+
+    /// Looks again, and fails if the pane no longer runs the same program.
+    pub async fn refresh(&mut self) -> Result<Seen> {
+        let look = self.observer.look_again(&self.look, ANCHOR_ROWS).await?;
+        let look = look.filter(|look| look.identity() == self.look.identity() && !look.pane.dead);
+        let look = look.ok_or_else(|| Error::refused(&self.look, Refusal::Changed))?;
+        let is_same = look.is_drawn_like(&self.look) && look.pane.cursor == self.look.pane.cursor;
+        self.look = look;
+        Ok(if is_same { Seen::NoChange } else { Seen::Change })
+    }
+
+    /// Looks, at once and then ever less often, for a sign of what was just sent.
+    pub async fn await_sign<T: Debug>(
+        &mut self,
+        waiting_for: &'static str,
+        timeout: Duration,
+        sign: impl Fn(&Look, Moment) -> Option<T>,
+    ) -> Result<Option<T>> {
+        self.refresh().await?;
+        let ending = |pane: &mut Self, moment: Moment| {
+            let found = sign(&pane.look, moment);
+            (found.is_some() || moment.elapsed >= timeout).then_some(found)
+        };
+        poll(waiting_for, self, Pace::BackingOff { timeout }, ending).await
+    }
+}
+
+impl Watched for HeldPane<'_> {
+    async fn look_again(&mut self) -> Result<Seen> {
+        self.refresh().await
+    }
+}

@@ -1,0 +1,137 @@
+//! How a script gets to a shell: as a file that it sources, or typed to a loop that listens for it.
+//!
+//! Either way the line at the prompt is short and fixed, so no command can garble it. It is one
+//! group: behind a key of the user's it is a syntax error, and neither theirs nor ours runs. Its
+//! leading space keeps it out of the history of a shell that is set to skip such lines.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::listing::Pane;
+use super::look::Look;
+use super::script::{Script, TypedLine};
+use super::shell::Shell;
+use super::strokes::Manner;
+
+const SCRIPT: &str = "run";
+/// Of the script, in each typed line. Escaped, that is within the 1,023 that every terminal takes.
+const BYTES_PER_LINE: usize = 200;
+/// Starts each typed line of a script. At a prompt, it would make the line a comment.
+const LINE_START: &str = "#@";
+/// What the typed lines end in, in fish and in the others.
+const LINE_ENDS: [&str; 2] = ["; end", "2>/dev/null"];
+
+/// For a shell that can read our files.
+pub struct Files {
+    /// What to type at the prompt.
+    pub line: String,
+    pub manner: Manner,
+    pub files: [(PathBuf, String); 2],
+}
+
+impl Files {
+    /// For the shell of a pane at its prompt. The name of `folder` ends in the id.
+    pub fn new(command: &str, id: &str, shell: Shell, pane: &Pane, folder: &Path) -> Self {
+        let [script_file, command_file] = [SCRIPT, "command"].map(|name| folder.join(name));
+        let source = shell.source(&script_file.to_string_lossy());
+        let mut line = match shell {
+            Shell::Fish => format!(" begin; {source}; end"),
+            _ => format!(" {{ {source}; }} 2>/dev/null"),
+        };
+        let column = pane.cursor.column;
+        let width = pane.width.max(1);
+        // Shells differ in where they put the cursor after a line that just fills its row.
+        if (column + line.width()).is_multiple_of(width) {
+            line.insert(0, ' ');
+        }
+        let rows = (column + line.width()) / width + 1;
+        // fish lays a long line out in its own way, so there it is left to stand.
+        let rows = (rows == 1 || shell != Shell::Fish).then_some(rows);
+        let typed = TypedLine { text: &line, column, rows };
+        let script = Script { command, id, shell, file: Some(&command_file), typed }.text();
+        // A paste passes by the keys that plug-ins bind, such as `{`. But fish drops its leading space.
+        let manner = if shell == Shell::Fish { Manner::Typed } else { Manner::Pasted };
+        Self {
+            line,
+            manner,
+            files: [(script_file, script), (command_file, format!("{command}\n"))],
+        }
+    }
+}
+
+/// For a shell on another host, in a container or of another user. Its line says which shell it is,
+/// and then reads the script with the echo off. So the command goes only to a proven shell.
+pub struct Listener<'a> {
+    id: &'a str,
+    /// What to type at the prompt.
+    pub line: String,
+}
+
+impl<'a> Listener<'a> {
+    pub fn new(id: &'a str) -> Self {
+        let steps = [
+            r"\unset -f printf read",
+            r"\stty -echo",
+            &format!(r"\printf '{id}=%s.' ${{BASH+b}}${{ZSH_NAME+z}} >&0"),
+            // Keys of the user's that come before a line's `@` are dropped.
+            r#"while \read -r l&&\test "${l##*@}";do \printf "${l##*@}";done"#,
+            r"\stty echo",
+        ];
+        Self { id, line: format!(r#" {{ \eval "$({})"; }} 2>/dev/null"#, steps.join(";")) }
+    }
+
+    /// The shell, once it listens.
+    pub fn shell(&self, look: &Look) -> Option<Shell> {
+        let (_, answer) = look.capture.text.rsplit_once(&format!("{}=", self.id))?;
+        match answer.split_once('.')?.0 {
+            "b" => Some(Shell::Bash),
+            "z" | "bz" => Some(Shell::Zsh),
+            "" => Some(Shell::Dash),
+            _ => None,
+        }
+    }
+
+    /// What to type once it listens. `before` shows the prompt, and `now` the answer.
+    pub fn script(&self, command: &str, shell: Shell, before: &Pane, now: &Pane) -> String {
+        let row = |pane: &Pane| pane.history + pane.cursor.row;
+        let rows =
+            row(now).checked_sub(row(before)).filter(|rows| (1..=now.cursor.row).contains(rows));
+        let typed = TypedLine { text: &self.line, column: before.cursor.column, rows };
+        let script = Script { command, id: self.id, shell, file: None, typed }.text();
+        let mut lines = String::new();
+        for bytes in script.as_bytes().chunks(BYTES_PER_LINE) {
+            let _ = write!(lines, "{LINE_START}{}\r", for_printf(bytes));
+        }
+        lines + &Self::end()
+    }
+
+    /// Ends the loop. With no script before it, nothing runs.
+    pub fn end() -> String {
+        format!("{LINE_START}\r")
+    }
+}
+
+/// A format that prints the bytes, and in which no terminal, shell or ssh finds anything special.
+fn for_printf(bytes: &[u8]) -> String {
+    let mut format = String::new();
+    for &byte in bytes {
+        if byte.is_ascii_alphabetic() {
+            format.push(byte.into());
+        } else {
+            let _ = write!(format, "\\{byte:03o}");
+        }
+    }
+    format
+}
+
+/// The end of the path that the typed line names.
+pub(super) fn script_file(id: &str) -> String {
+    format!("{id}/{SCRIPT}")
+}
+
+/// Whether the text ends as our lines do.
+pub(super) fn ends_in_our_line(text: &str) -> bool {
+    LINE_ENDS.iter().any(|end| text.ends_with(end))
+}

@@ -1,0 +1,191 @@
+//! Knocking: three letters are typed at a prompt, to learn whether its line is empty.
+//!
+//! They show that the shell takes keys, and where its line ends. Mostly the text before them is
+//! plainly a prompt. If not, a `Probe` asks the line editor. Autosuggestions can't be accepted by
+//! accident, since nothing is suggested for such a line.
+
+use super::line::up_to_cursor;
+use super::listing::Cursor;
+use super::look::Look;
+use super::prompt::{ends_like_prompt, holds_prompt, is_plain_prompt};
+use super::shell::Shell;
+use crate::screen::Input;
+
+/// In vi's command mode, the `i` starts insert mode and does not show.
+pub const KNOCK: &str = "iqz";
+const ALWAYS_SHOWN: &str = "qz";
+const ERASE: &str = "\x7f";
+const ESCAPE: &str = "\x1b";
+const HOME: &str = "\x1b[H";
+const END: &str = "\x1b[F";
+const LEFT: &str = "\x1b[D";
+const RIGHT: &str = "\x1b[C";
+
+/// The knock, as a pane shows it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Knock {
+    /// What its row holds before it.
+    before: String,
+    letters: &'static str,
+    /// All between it and the cursor: the user's keys, or a job's output.
+    after: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Line {
+    Empty,
+    InUse,
+}
+
+impl Knock {
+    /// `None` until `now` shows it. `earlier` is a look from before it was typed.
+    pub fn find(earlier: &Look, now: &Look) -> Option<Self> {
+        let text = up_to_cursor(now);
+        if text.matches(ALWAYS_SHOWN).count() <= up_to_cursor(earlier).matches(ALWAYS_SHOWN).count()
+        {
+            return None;
+        }
+        let (start, after) = text.rsplit_once(ALWAYS_SHOWN)?;
+        let (start, letters) = match start.strip_suffix('i') {
+            Some(start) => (start, KNOCK),
+            None => (start, ALWAYS_SHOWN),
+        };
+        let before = start.rsplit('\n').next().unwrap_or_default();
+        Some(Self { before: before.into(), letters, after: after.into() })
+    }
+
+    /// For a knock that never showed, and may yet be read.
+    pub fn unseen() -> Self {
+        Self { before: String::new(), letters: KNOCK, after: String::new() }
+    }
+
+    /// What the line was; `None` if only a probe can tell.
+    pub fn line(&self) -> Option<Line> {
+        let before = &self.before;
+        let ends_a_word =
+            !before.ends_with(' ') && !ends_like_prompt(before) && holds_prompt(before);
+        if !self.after.is_empty() || ends_a_word {
+            Some(Line::InUse)
+        } else {
+            is_plain_prompt(before).then_some(Line::Empty)
+        }
+    }
+
+    /// Takes it off the end of the line.
+    pub fn keys_to_erase(&self) -> String {
+        ERASE.repeat(self.letters.len())
+    }
+
+    /// Leaves the line as if it had never been typed, with what the user has typed since.
+    pub fn keys_to_withdraw(&self) -> String {
+        let theirs = if self.after.contains('\n') { "" } else { &self.after };
+        let mode = if self.letters != KNOCK && theirs.is_empty() { ESCAPE } else { "" };
+        [&ERASE.repeat(theirs.chars().count()), &self.keys_to_erase(), theirs, mode].concat()
+    }
+}
+
+/// Moves the cursor back past the knock, and forth again. Only on an empty line does it stop at the
+/// knock. No step rings a bell there.
+pub struct Probe {
+    editor: Editor,
+    knock: Knock,
+    /// After the knock.
+    place: Cursor,
+}
+
+/// What edits the line, and so which keys move in it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Editor {
+    Readline,
+    Fish,
+    Emacs,
+    Vi,
+    /// The terminal itself, where the only way back is to erase.
+    Terminal,
+}
+
+/// What the keys back did.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Step {
+    Found(Line),
+    /// They showed as text, so the editor is another.
+    WereTyped,
+}
+
+impl Probe {
+    /// `look` shows the knock.
+    pub fn new(knock: Knock, look: &Look, shell: Shell) -> Self {
+        let editor = match shell {
+            _ if look.tty.input == Input::Lines => Editor::Terminal,
+            Shell::Bash => Editor::Readline,
+            Shell::Fish => Editor::Fish,
+            _ if knock.letters != KNOCK => Editor::Vi,
+            _ => Editor::Emacs,
+        };
+        Self { editor, knock, place: look.pane.cursor }
+    }
+
+    /// They also cross the start of a row, in a command of several.
+    pub fn keys_back(&self) -> String {
+        match self.editor {
+            Editor::Readline => HOME.into(),
+            Editor::Fish => [HOME, LEFT].concat(),
+            Editor::Emacs => "\x01\x01".into(),
+            Editor::Vi => [ESCAPE, "2B"].concat(),
+            Editor::Terminal => self.knock.keys_to_erase() + ERASE,
+        }
+    }
+
+    /// `None` while the look gives no sign of the keys back.
+    pub fn step(&self, look: &Look) -> Option<Step> {
+        let Knock { before, letters, .. } = &self.knock;
+        if self.is_in_place(look) {
+            return None;
+        }
+        let so_far = up_to_cursor(look);
+        if ["^A^A", "^[2B"].iter().any(|echo| so_far.ends_with(&format!("{letters}{echo}"))) {
+            return Some(Step::WereTyped);
+        }
+        let right = look.cursor_row().right;
+        let is_at_knock = match self.editor {
+            Editor::Terminal => so_far.rsplit('\n').next() == Some(before),
+            // The knock may go on in the next row.
+            _ => right.starts_with(letters) || (!right.is_empty() && letters.starts_with(&right)),
+        };
+        Some(Step::Found(if is_at_knock { Line::Empty } else { Line::InUse }))
+    }
+
+    /// Undoes the keys back.
+    pub fn keys_forth(&self, step: Step) -> String {
+        let Knock { before, letters, .. } = &self.knock;
+        match (self.editor, step) {
+            (Editor::Emacs, Step::WereTyped) => ERASE.repeat(2),
+            (_, Step::WereTyped) => ERASE.repeat(3),
+            (Editor::Readline, _) => END.into(),
+            (Editor::Fish, _) => [RIGHT, END].concat(),
+            (Editor::Emacs, _) => "\x05\x05".into(),
+            // zsh erases only as far back as where insert mode began.
+            (Editor::Vi, _) => format!("2E{}hi{}", letters.len() - 1, RIGHT.repeat(letters.len())),
+            (Editor::Terminal, Step::Found(Line::Empty)) => (*letters).into(),
+            (Editor::Terminal, _) => {
+                before.chars().next_back().into_iter().chain(letters.chars()).collect()
+            }
+        }
+    }
+
+    /// After a job's output, an editor has a wrong idea of the row. With a draft that the screen no
+    /// longer shows, its cursor then comes back to another place.
+    pub fn is_in_place(&self, look: &Look) -> bool {
+        look.pane.cursor == self.place
+    }
+
+    /// The probe to try after this one's keys were typed.
+    pub fn next(self) -> Option<Self> {
+        let editor = match self.editor {
+            Editor::Emacs => Editor::Vi,
+            Editor::Vi => Editor::Terminal,
+            _ => return None,
+        };
+        Some(Self { editor, ..self })
+    }
+}

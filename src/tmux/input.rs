@@ -1,0 +1,97 @@
+//! The script of one write to a pane.
+
+use super::command::Command;
+use super::version::Version;
+use crate::pane::listing::{Cursor, Pane};
+use crate::pane::strokes::{Manner, Piece};
+use crate::text;
+
+/// What must be as it was listed, for a write to be made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Provided {
+    /// The pane is alive, takes input, and runs what it ran.
+    PaneIsSame,
+    /// That, and its cursor has not moved.
+    CursorIsSame,
+}
+
+pub(super) struct Input<'a> {
+    pane: &'a Pane,
+    /// A format that must be true of the pane.
+    condition: String,
+    prepare: Vec<Command>,
+    send: Vec<Command>,
+    /// For when the condition is false.
+    clean_up: Vec<Command>,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(pane: &'a Pane, provided: Provided) -> Self {
+        let Pane { id, pid, command, cursor: Cursor { column, row }, .. } = pane;
+        let facts = "#{pane_id} #{pane_pid} #{pane_dead} #{pane_input_off}";
+        let condition = format!("#{{==:{facts},{id} {pid} 0 0}}");
+        let mut input =
+            Self { pane, condition, prepare: Vec::new(), send: Vec::new(), clean_up: Vec::new() };
+        // A name with other characters could be read as a format.
+        if command.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
+            input.require("#{pane_current_command}", command);
+        }
+        if provided == Provided::CursorIsSame {
+            input.require("#{cursor_x} #{cursor_y}", &format!("{column} {row}"));
+        }
+        input
+    }
+
+    /// In a synchronized window, this leaves out keys that are not one character.
+    pub fn add(&mut self, piece: &Piece) {
+        match *piece {
+            Piece::Text(text, manner) => self.paste(text, manner),
+            Piece::Keys([]) => {}
+            // Keys would go to the whole window. A paste goes to one pane.
+            Piece::Keys(keys) if self.pane.synchronized => {
+                let typed: String = keys.iter().filter_map(|key| key.character).collect();
+                self.paste(&typed, Manner::Typed);
+            }
+            Piece::Keys(keys) => {
+                self.require("#{pane_synchronized}", "0");
+                let names = keys.iter().map(|key| &key.name);
+                self.send.push(Command::on("send-keys", &self.pane.id).operands(names));
+            }
+        }
+    }
+
+    /// It prints the receipt if the write was made.
+    pub fn script(mut self, receipt: &str) -> Vec<Command> {
+        let id = &self.pane.id;
+        // Copy mode would swallow the input.
+        let mut script =
+            vec![Command::when(id, "#{pane_in_mode}", &[Command::on("copy-mode -q", id)], &[])];
+        script.append(&mut self.prepare);
+        self.send.push(Command::say(receipt));
+        script.push(Command::when(id, &self.condition, &self.send, &self.clean_up));
+        script
+    }
+
+    /// Sends the text byte for byte.
+    fn paste(&mut self, text: &str, manner: Manner) {
+        if text.is_empty() {
+            return;
+        }
+        let buffer = format!("kimi-tmux-{}", text::nonce());
+        let mut paste = Command::on("paste-buffer -d -r", &self.pane.id).flag("-b", &buffer);
+        if manner == Manner::Pasted {
+            paste = paste.arg("-p");
+        }
+        // From 3.7, tmux rewrites control bytes unless told not to.
+        if Version::parse(&self.pane.version) >= Version(3, 7) {
+            paste = paste.arg("-S");
+        }
+        self.prepare.push(Command::new("set-buffer").flag("-b", &buffer).operands([text]));
+        self.send.push(paste);
+        self.clean_up.push(Command::new("delete-buffer").flag("-b", &buffer));
+    }
+
+    fn require(&mut self, format: &str, value: &str) {
+        self.condition = format!("#{{&&:{},#{{==:{format},{value}}}}}", self.condition);
+    }
+}
