@@ -91,7 +91,8 @@ impl Script<'_> {
         // The typed line hides what `set -x` would print of this script, and so all of stderr.
         let run = match &file {
             Some(file) if shell == Shell::Fish && self.runs_in_subshell() => {
-                return shell.unpaged(&format!("command (status fish-path) {}", shell.quote(file)));
+                let run = shell.unpaged(&format!("$fish {}", shell.quote(file)));
+                return format!("set -l fish (status fish-path)\n{run}");
             }
             Some(file) if shell == Shell::Fish => return shell.unpaged(&shell.source(file)),
             Some(file) => format!("{} 2>&1", shell.source(file)),
@@ -103,7 +104,9 @@ impl Script<'_> {
 
     fn end(&self) -> String {
         let format = format!(r"{TERMINAL_RESET}\n\033[J\033[2m{}%s\033[0m\n", end_marker(self.id));
-        self.printf(&format, &format!("\"{}\"", self.shell.status()))
+        let end = self.printf(&format, &format!("\"{}\"", self.shell.status()));
+        // After an `eval` of an unclosed quote, bash 5.2 misreads the next line that it parses.
+        if self.shell == Shell::Bash { end + "\n\\command eval :" } else { end }
     }
 
     /// A line that was typed ahead, such as `clear`, could take the status away before it is seen.

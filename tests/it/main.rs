@@ -11,9 +11,12 @@ mod arrange;
 mod control;
 mod debug_log;
 mod doors;
+mod dotfiles;
+mod far;
 mod faults;
 mod guard;
 mod interface;
+mod keyboard;
 mod library;
 #[cfg(feature = "mcp")]
 mod mcp;

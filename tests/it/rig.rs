@@ -202,6 +202,49 @@ impl Rig {
         pane
     }
 
+    /// A bash, zsh or fish with this start-up file.
+    pub fn shell_with(&self, shell: &str, startup: &str) -> String {
+        self.shell("", &self.line_that_starts(shell, startup))
+    }
+
+    pub fn line_that_starts(&self, shell: &str, startup: &str) -> String {
+        let folder = self.path();
+        fs::create_dir_all(folder.join("fish/generated_completions")).unwrap();
+        fs::write(folder.join(".zshrc"), format!("{startup}\n")).unwrap();
+        fs::write(folder.join("fish/config.fish"), format!("set fish_greeting\n{startup}\n"))
+            .unwrap();
+        let folder = folder.display();
+        match shell {
+            "bash" => format!("env HISTFILE= bash --noprofile --rcfile {folder}/.zshrc"),
+            "zsh" => format!("env ZDOTDIR={folder} zsh -d"),
+            "fish" => format!("env XDG_CONFIG_HOME={folder} XDG_DATA_HOME={folder} fish"),
+            other => format!("env ENV={folder}/.zshrc {other}"),
+        }
+    }
+
+    /// Presses keys as a person would, and lets the pane come to rest after each.
+    pub fn press(&self, pane: &str, keys: &[&str]) {
+        for key in keys {
+            self.tmux(&["send-keys", "-t", pane, key]);
+            self.exec(&["tool", "wait", pane, "--patterns", "never", "--idle", "0.6"]).exits(0);
+        }
+    }
+
+    /// The cursor's row, as far as the cursor.
+    pub fn line(&self, pane: &str) -> String {
+        let number = |format| self.format(pane, format).parse::<usize>().unwrap();
+        let screen = self.tmux(&["capture-pane", "-p", "-t", pane]);
+        let row = screen.lines().nth(number("#{cursor_y}")).unwrap_or_default();
+        row.chars().take(number("#{cursor_x}")).collect::<String>().trim_end().into()
+    }
+
+    /// Reads the pane, and runs a command there.
+    #[track_caller]
+    pub fn run_in(&self, pane: &str, command: &str) -> Outcome {
+        self.call(&[&format!("read('{pane}')"), &format!("run('{pane}', {}, 30)", quoted(command))])
+            .remove(1)
+    }
+
     pub fn recorder(&self, label: &str) -> Recorder<'_> {
         self.recorder_by(&["new-window", "-t", "main:"], label)
     }

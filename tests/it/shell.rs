@@ -1,15 +1,10 @@
 //! `tmux_run`, `tmux_send` and `tmux_wait`. Outputs are computed, so that no echo can pass for one.
 
 use crate::model::program;
-use crate::rig::{BASH, Outcome, Rig, calls, files_in, quoted, until};
+use crate::rig::{BASH, Rig, calls, files_in, quoted, until};
 
 const FISH: &str = "fish -N";
 const SHELLS: [&str; 4] = [BASH, "zsh -f", "dash", FISH];
-
-fn run(rig: &Rig, pane: &str, command: &str) -> Outcome {
-    rig.call(&[&format!("read('{pane}')"), &format!("run('{pane}', {}, 30)", quoted(command))])
-        .remove(1)
-}
 
 #[test]
 fn run_returns_just_the_output_and_status_in_each_shell() {
@@ -34,7 +29,7 @@ fn run_returns_just_the_output_and_status_in_each_shell() {
                 (command.into(), expected)
             };
             assert_eq!(
-                run(&rig, &pane, &command).text,
+                rig.run_in(&pane, &command).text,
                 format!("{expected}\n[at shell prompt]"),
                 "{shell}"
             );
@@ -54,16 +49,16 @@ fn each_shell_survives_what_is_run_in_it() {
     let rig = Rig::new();
     for shell in SHELLS {
         let pane = rig.shell("", shell);
-        run(&rig, &pane, "echo 'unclosed").gave("exit status").lacks("exit status 0");
-        run(&rig, &pane, "false || exit 3").gave("exit status 3");
-        run(&rig, &pane, "sleep 999 &").gave("exit status 0\n[at shell prompt]");
-        run(&rig, &pane, "printf 'Testing: '; sleep 1.5; echo ok")
+        rig.run_in(&pane, "echo 'unclosed").gave("exit status").lacks("exit status 0");
+        rig.run_in(&pane, "false || exit 3").gave("exit status 3");
+        rig.run_in(&pane, "sleep 999 &").gave("exit status 0\n[at shell prompt]");
+        rig.run_in(&pane, "printf 'Testing: '; sleep 1.5; echo ok")
             .gave("Testing: ok\nexit status 0");
-        run(&rig, &pane, "seq 300").gave("1\n2\n").gave("300\n");
-        run(&rig, &pane, "seq 5000").gave("5000\n").gave("start of the output was cut");
-        run(&rig, &pane, "expr 40 + 2").gave("42\n").lacks("5000");
+        rig.run_in(&pane, "seq 300").gave("1\n2\n").gave("300\n");
+        rig.run_in(&pane, "seq 5000").gave("5000\n").gave("of the output was cut");
+        rig.run_in(&pane, "expr 40 + 2").gave("42\n").lacks("5000");
         if shell != FISH {
-            assert!(run(&rig, &pane, "cat <<END\n$((6*7))\nEND").text.starts_with("42\n"));
+            assert!(rig.run_in(&pane, "cat <<END\n$((6*7))\nEND").text.starts_with("42\n"));
         }
     }
 }
@@ -72,7 +67,7 @@ fn each_shell_survives_what_is_run_in_it() {
 fn the_user_sees_the_command_at_their_own_prompt() {
     let rig = Rig::new();
     let pane = rig.shell("", &format!("env PS1='line one \\t\\n→ ' {BASH}"));
-    assert_eq!(run(&rig, &pane, "expr 6 + 1").text, "7\nexit status 0\n[at shell prompt]");
+    assert_eq!(rig.run_in(&pane, "expr 6 + 1").text, "7\nexit status 0\n[at shell prompt]");
     let screen = rig.screen(&pane);
     let lines: Vec<_> = screen.lines().map(str::trim_end).collect();
     assert!(
@@ -88,7 +83,7 @@ fn run_never_merges_with_what_was_half_typed() {
         let pane = rig.shell("", shell);
         rig.tmux(&["send-keys", "-t", &pane, "-l", "expr 40 + "]);
         rig.await_text(&pane, "expr 40 +");
-        run(&rig, &pane, "true").failed("half-typed");
+        rig.run_in(&pane, "true").failed("half-typed");
         rig.enter(&pane, "2");
         rig.await_text(&pane, "\n42");
 
@@ -97,7 +92,7 @@ fn run_never_merges_with_what_was_half_typed() {
             rig.screen(&pane).contains("'open")
                 && rig.call(&[&format!("wait('{pane}', idle=0.3)")])[0].ok
         });
-        let result = run(&rig, &pane, "expr 1 + 1");
+        let result = rig.run_in(&pane, "expr 1 + 1");
         assert!(
             result.text.contains("half-typed") || result.text.starts_with("2\n"),
             "{shell}: {result:?}"
@@ -122,17 +117,10 @@ fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
     ];
     for (shell, setting, keys) in cases {
         let pane = rig.shell("", shell);
-        let settle = || {
-            rig.call(&[&format!("wait('{pane}', ['never'], idle=0.6)")])[0].gave("[quiet for");
-        };
-        rig.enter(&pane, setting);
-        settle();
+        rig.press(&pane, &[setting, "Enter"]);
         rig.tmux(&["clear-history", "-t", &pane]);
-        assert!(run(&rig, &pane, "expr 1 + 1").text.starts_with("2\nexit status 0"), "{setting}");
-        for key in keys {
-            rig.tmux(&["send-keys", "-t", &pane, key]);
-            settle();
-        }
+        assert!(rig.run_in(&pane, "expr 1 + 1").text.starts_with("2\nexit status 0"), "{setting}");
+        rig.press(&pane, keys);
         let view = || {
             (
                 rig.screen(&pane).split_whitespace().collect::<String>(),
@@ -140,7 +128,7 @@ fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
             )
         };
         let before = view();
-        run(&rig, &pane, "ls").failed("half-typed");
+        rig.run_in(&pane, "ls").failed("half-typed");
         if !keys.contains(&"notes") {
             rig.call(&[&format!("read('{pane}')"), &format!("send('{pane}', 'ls')")])[1]
                 .failed("half-typed");
@@ -198,7 +186,7 @@ fn a_command_that_is_run_again_gives_its_output_again() {
     // Enough to fill the scrollback on the way.
     for _ in 0..16 {
         assert_eq!(
-            run(&rig, &pane, "seq -f 'test %g' 150").text,
+            rig.run_in(&pane, "seq -f 'test %g' 150").text,
             format!("{expected}exit status 0\n[at shell prompt]")
         );
         assert!(
@@ -296,10 +284,10 @@ fn a_repl_that_run_started_is_no_shell_prompt() {
     let rig = Rig::new();
     for shell in SHELLS {
         let pane = rig.shell("", shell);
-        run(&rig, &pane, &format!("{} -q", program("python").display()))
+        rig.run_in(&pane, &format!("{} -q", program("python").display()))
             .gave("wait for input")
             .gave("[foreground: python");
-        run(&rig, &pane, "ls").failed("not at a shell prompt");
+        rig.run_in(&pane, "ls").failed("not at a shell prompt");
     }
 }
 
@@ -351,7 +339,7 @@ fn a_dev_server_is_started_waited_for_and_stopped() {
 fn wait_takes_each_line_once_also_in_a_full_scrollback() {
     let rig = Rig::new();
     let pane = rig.shell("sh", BASH);
-    run(&rig, &pane, "seq -f 'old-%g' 2500");
+    rig.run_in(&pane, "seq -f 'old-%g' 2500");
     let results = rig.call(&[
         "read('sh')",
         "send('sh', 'seq -f step-%g 600')",

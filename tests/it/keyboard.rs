@@ -1,0 +1,127 @@
+//! Nothing of the user's is harmed: their line, their history and their shell.
+
+use crate::dotfiles::plugin;
+use crate::rig::{BASH, Rig, signal, until};
+
+/// Puts a `tmux` first on the rig's path that runs `meanwhile` just before our write number `nth`.
+fn before_write(rig: &mut Rig, nth: usize, meanwhile: &str) {
+    let real = which::which("tmux").unwrap();
+    let script = format!(
+        r#"#!/bin/sh
+        PATH='{path}'
+        case "$*" in *source-file*) ;; *) exec {real} "$@" ;; esac
+        script=$(cat)
+        case $script in *paste-buffer*)
+            echo >>"$0.writes"
+            if [ $(wc -l <"$0.writes") = {nth} ]; then {meanwhile}; fi
+        esac
+        printf '%s\n' "$script" | {real} "$@""#,
+        path = rig.env["PATH"],
+        real = real.display(),
+    );
+    let file = rig.write("bin/tmux", &script);
+    assert!(rig.command("chmod").arg("+x").arg(&file).status().unwrap().success());
+    rig.env
+        .insert("PATH".into(), format!("{}:{}", file.parent().unwrap().display(), rig.env["PATH"]));
+}
+
+#[test]
+fn keys_that_come_as_a_call_begins_stay_on_the_line() {
+    for call in ["run('sh', 'touch ran')", "send('sh', 'touch ran')"] {
+        for nth in [1, 2] {
+            let mut rig = Rig::new();
+            let pane = rig.shell("sh", BASH);
+            let types = rig.tmux_line(&["send-keys", "-t", &pane, "expr"]);
+            let shows = rig.tmux_line(&["capture-pane", "-p", "-t", &pane]);
+            before_write(
+                &mut rig,
+                nth,
+                &format!("{types}; until {shows} | grep -q expr; do sleep 0.02; done"),
+            );
+            rig.call(&["read('sh')", call])[1].failed("half-typed");
+            rig.enter(&pane, " 40 + 2");
+            rig.await_text(&pane, "\n42");
+            assert!(!rig.home.join("ran").exists());
+        }
+    }
+}
+
+#[test]
+fn a_signal_leaves_the_line_as_it_was_and_runs_nothing() {
+    for (draft, nth) in [("git commit ", 1), ("git commit ", 2), ("git commit ", 3), ("", 1)] {
+        let mut rig = Rig::new();
+        let pane = rig.shell("sh", BASH);
+        rig.press(&pane, &[draft]);
+        let before = (rig.screen(&pane).trim_end().to_owned(), rig.format(&pane, "#{cursor_x}"));
+        let [reached, signalled] = [rig.path(), rig.path()];
+        let pause = format!(
+            "touch {}; until [ -e {} ]; do sleep 0.02; done",
+            reached.display(),
+            signalled.display()
+        );
+        before_write(&mut rig, nth, &pause);
+        rig.exec(&["tool", "read", "sh"]).exits(0);
+        let mut child = rig.binary(&["tool", "run", "sh", "touch ran"]).spawn().unwrap();
+        until("the write", || reached.exists());
+        signal("INT", child.id());
+        std::fs::write(signalled, "").unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert_eq!(
+            (rig.screen(&pane).trim_end().to_owned(), rig.format(&pane, "#{cursor_x}")),
+            before
+        );
+    }
+}
+
+#[test]
+fn up_recalls_their_command_or_ours_as_it_was_asked() {
+    let rig = Rig::new();
+    let suggesting = format!("setopt hist_ignore_space; {}", plugin("zsh-autosuggestions"));
+    let setups = [
+        ("bash", "", "echo mine"),
+        ("bash", "HISTCONTROL=ignoreboth HISTTIMEFORMAT='%F %T '", "echo mine"),
+        ("zsh", "", "echo ours"),
+        ("zsh", &suggesting, "echo ours"),
+        ("fish", "", "echo mine"),
+    ];
+    for (shell, startup, recalled) in setups {
+        let pane = rig.shell_with(shell, startup);
+        rig.press(&pane, &["echo mine", "Enter"]);
+        rig.run_in(&pane, "echo ours").gave("exit status 0");
+        rig.press(&pane, &["Up"]);
+        assert!(rig.line(&pane).ends_with(recalled), "{shell} {startup}: {}", rig.screen(&pane));
+    }
+}
+
+#[test]
+fn no_form_of_exit_or_exec_closes_the_pane() {
+    let rig = Rig::new();
+    let forms = [
+        "X=1 exec true",
+        "! exec true",
+        r"\exec true",
+        "2>&1 exec true",
+        "f() { exit 0; }; f",
+        "c=exit; $c 0",
+    ];
+    for shell in [BASH, "zsh -f", "dash"] {
+        let pane = rig.shell("", shell);
+        for form in forms.into_iter().chain((shell != "dash").then_some("time exec true")) {
+            rig.run_in(&pane, form).gave("subshell").gave("exit status").gave("[at shell prompt]");
+        }
+    }
+    let pane = rig.shell_with("fish", "");
+    rig.run_in(&pane, "true; and exec expr 40 + 2").gave("42\n").gave("[at shell prompt]");
+}
+
+#[test]
+fn send_spares_a_draft_in_an_input_box_but_finishes_its_own() {
+    let rig = Rig::new();
+    let pane = rig.shell("py", &format!("{} -q", crate::model::program("python").display()));
+    rig.press(&pane, &["1000 +"]);
+    rig.call(&["read('py')", "send('py', '1')"])[1].failed("holds a draft");
+    rig.press(&pane, &["2", "Enter"]);
+    rig.await_text(&pane, "\n1002");
+    rig.call(&["read('py')", "type('py', '40 +')", "wait('py', idle=0.3)", "send('py', '2')"])[3]
+        .gave("42");
+}
