@@ -15,7 +15,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use model::{Model, program};
-use rig::{BINARY, Rig, Run, calls};
+use rig::{BINARY, Rig, Run, calls, quoted};
 use serde_json::json;
 
 /// Runs a command, and prints the peak memory of that process alone, and its and its children's CPU time.
@@ -169,18 +169,30 @@ fn waiting() {
             fs::read_to_string(format!("/proc/{}/schedstat", rig.format("%0", "#{pid}"))).unwrap();
         stat.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
     };
-    let cpu_over = |seconds: u32| {
-        let before = server_cpu();
-        Instantly::new(&rig, &calls([format!("wait('%0', ['never'], timeout={seconds})")]), 1)
-            .usage()
-            .1
-            + server_cpu()
-            - before
+    // What a wait of 22 s takes more than one of 2 s, after these calls.
+    let share_of_a_core = |pane: &str, first: &[&str]| {
+        let cpu_over = |seconds: u32| {
+            let wait = format!("wait('{pane}', ['never'], timeout={seconds})");
+            let before = server_cpu();
+            let own = Instantly::new(&rig, &calls([first, &[&wait]].concat()), 1).usage().1;
+            let spent = own + server_cpu() - before;
+            rig.tmux(&["kill-window", "-a", "-t", "%0"]);
+            spent
+        };
+        (cpu_over(22) - cpu_over(2)) / 20.0 * 100.0
     };
     println!(
         "a wait, with its tmux processes   {:.2}% of a core (target 2)",
-        (cpu_over(22) - cpu_over(2)) / 20.0 * 100.0
+        share_of_a_core("%0", &[])
     );
+    rig.tmux(&["set", "-g", "history-limit", "300000"]);
+    for lines in [1000, 100_000] {
+        let print =
+            format!("seq -f '%g {}' {lines}; while sleep 0.1; do echo tick; done", "x".repeat(70));
+        let start = format!("new('window', 'main', name='busy', command={})", quoted(&print));
+        let share = share_of_a_core("busy", &[&start]);
+        println!("10 lines a second, after {lines:<7}  {share:.2}% of a core (target 5)");
+    }
     let delays = (0..10).map(|n| {
         let pane = rig.pane("", "exec cat");
         let child = rig.binary(&["tool", "wait", &pane, "now"]).spawn().unwrap();

@@ -15,6 +15,10 @@ pub const ARGUMENT_BYTES: usize = 120 * KIB;
 pub const WRITE_BYTES: usize = MIB;
 /// One result, as the model gets it.
 pub const RESULT_BYTES: usize = 64 * KIB;
+/// What one wait keeps of a pane's output.
+pub const WAIT_OUTPUT_BYTES: usize = 16 * MIB;
+/// Of each pane's scrollback.
+pub const SEARCHED_ROWS: usize = 500_000;
 pub const CALLS_PER_REPLY: usize = 256;
 /// Lists and objects inside one another, in one call.
 pub const NESTING: usize = 32;

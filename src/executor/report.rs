@@ -3,7 +3,7 @@
 use crate::pane::ending::Ending;
 use crate::pane::listing::Pane;
 use crate::pane::look::State;
-use crate::pane::trail::Output;
+use crate::pane::trail::{Loss, Output};
 
 #[derive(Debug, Default)]
 pub struct Report {
@@ -19,10 +19,7 @@ pub struct Report {
 /// Something about the text, or about how it came to be.
 #[derive(Debug)]
 pub enum Remark {
-    /// Its start may have left a scrollback of about so many rows.
-    StartLost {
-        rows_kept: usize,
-    },
+    Lost(Loss),
     /// More was asked for than one read gives.
     CutToLimit {
         lines: usize,
@@ -31,6 +28,10 @@ pub enum Remark {
         lines: usize,
     },
     NothingNew,
+    /// So many lines follow these in the pane.
+    Skipped {
+        lines: usize,
+    },
     /// A wait came before the read.
     Waited(Ending),
     RanInSubshell,
@@ -47,7 +48,7 @@ pub enum Remark {
 
 impl Report {
     pub(super) fn of(output: Output) -> Self {
-        let lost = output.lost_past.map(|rows_kept| Remark::StartLost { rows_kept });
+        let lost = output.loss.map(Remark::Lost);
         Self { remarks: lost.into_iter().collect(), ..Self::with_text(output.text) }
     }
 

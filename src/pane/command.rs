@@ -98,8 +98,7 @@ impl Running {
             (moment.elapsed >= SLOWEST_HOOK).then_some(CommandEnding::NotStarted)
         } else if look.question().is_some() && !moment.shows_change() {
             Some(CommandEnding::Asks)
-        } else if moment.quiet >= SIGN_STANDS && trail.has_moved() && waits_for_input(look, moment)
-        {
+        } else if moment.quiet >= SIGN_STANDS && trail.has_moved && waits_for_input(look, moment) {
             Some(CommandEnding::WaitsForInput)
         } else {
             is_late.then_some(CommandEnding::TimedOut(timeout))
@@ -121,7 +120,7 @@ impl Running {
             return (look.shows_prompt() || has_drawn || gives_up)
                 .then_some(CommandEnding::Exited(*status));
         }
-        if !(has_stood && self.shell_is_back(look) && trail.has_moved()) {
+        if !(has_stood && self.shell_is_back(look) && trail.has_moved) {
             None
         } else if self.is_unstarted(look) {
             Some(CommandEnding::NotStarted)

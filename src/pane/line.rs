@@ -7,6 +7,7 @@ use super::look::{CursorRow, Look};
 use super::prompt::{ends_in_only_sign, ends_like_prompt, holds_prompt};
 use super::script::is_end_marker;
 use super::strokes::Strokes;
+use crate::screen::Activity;
 use crate::text;
 
 /// A prompt on the right ends within this many columns of the edge.
@@ -21,6 +22,14 @@ const STILL_OPEN: [&str; 21] = [
 /// Whether the line is a prompt with nothing after it, as far as its look can tell.
 pub(super) fn looks_empty(look: &Look) -> bool {
     ends_in_only_sign(&look.cursor_row().left)
+}
+
+/// Whether a new pane shows its prompt, and not a question of a start-up file's.
+pub fn is_first_prompt(look: &Look) -> bool {
+    let left = look.cursor_row().left;
+    // `read -e` and its kin use the line editor, as the prompt does.
+    let asks = left.trim_end().ends_with([':', '?']) && !holds_prompt(&left);
+    (look.at_prompt() && !asks) || look.activity == Activity::Idle
 }
 
 /// Whether the line is plainly half typed. A line that is not may still be.

@@ -47,6 +47,11 @@ impl Mark {
         }
     }
 
+    /// The same, knowing that so many of its lines have left the screen.
+    pub(super) fn with_settled(self, settled: usize) -> Self {
+        Self { settled: settled.min(self.lines.len()), ..self }
+    }
+
     /// How many lines of `now` come before what is new; `None` if this mark is not in it.
     ///
     /// `trim` is how many rows tmux drops at a time, if it may have dropped any.

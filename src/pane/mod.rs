@@ -20,6 +20,7 @@ pub mod listing;
 pub mod look;
 pub mod mark;
 pub mod moment;
+pub mod origin;
 pub mod prompt;
 pub mod refusal;
 pub mod reply;

@@ -53,6 +53,8 @@ pub enum Refusal {
     LastCommandWaits,
     /// The line that runs a command was typed, and the shell did not run it.
     NotStarted,
+    /// A new shell shows no prompt.
+    StillStarting,
 
     // Messages.
     ReceiverAsks,
@@ -97,7 +99,9 @@ impl Refusal {
             | Self::PermissionDialog
             | Self::ReceiverAsks
             | Self::StoppedBefore { .. } => Shows::Question,
-            Self::NoInputBox | Self::NotStarted | Self::Undelivered(_) => Shows::Screen,
+            Self::NoInputBox | Self::NotStarted | Self::StillStarting | Self::Undelivered(_) => {
+                Shows::Screen
+            }
             _ => Shows::Nothing,
         }
     }

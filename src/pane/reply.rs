@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::ending::ReplyEnding;
 use super::look::Look;
 use super::moment::Moment;
-use super::trail::{Origin, Trail};
+use super::origin::Origin;
+use super::trail::Trail;
 use crate::screen::{self, Activity, Answer, History, Receiver};
 
 /// How long an idle receiver's answer must stand, after it was seen to work.

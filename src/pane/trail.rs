@@ -1,15 +1,19 @@
 //! A pane's output since a mark.
+//!
+//! As the output grows, the trail keeps what has scrolled by and moves its mark on. So a look costs
+//! the same however much was printed, and the output can outlast the scrollback.
 
+use std::borrow::Cow;
 use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use super::ending::Gone;
 use super::listing::Cursor;
 use super::look::Look;
 use super::mark::{DEEPEST_ROWS, Mark};
 use super::moment::Moment;
+use super::origin::Origin;
 use super::prompt::ends_like_prompt;
+use crate::limits;
 
 /// A prompt that stands for less may be one between two lines that were typed ahead.
 pub(super) const PROMPT_STANDS: Duration = Duration::from_millis(40);
@@ -17,52 +21,25 @@ pub(super) const PROMPT_STANDS: Duration = Duration::from_millis(40);
 const UNSURE_PROMPT_STANDS: Duration = Duration::from_millis(800);
 /// A typed line longer than this is its own echo wherever it shows. A shorter one may be chance.
 const CHANCE_BYTES: usize = 3;
-
-/// Where a wait starts.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Origin {
-    mark: Mark,
-    cause: Cause,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-enum Cause {
-    Look,
-    /// `echo` is the text that the pane will show of it, masked.
-    Write {
-        echo: Option<String>,
-    },
-}
-
-impl Origin {
-    pub fn at(mark: Mark) -> Self {
-        Self { mark, cause: Cause::Look }
-    }
-
-    /// Just before a write. `echo` is what the pane will show of that, which is no output.
-    pub fn of_write(look: &Look, echo: Option<&str>) -> Self {
-        let echo = echo.map(|echo| look.masked(echo));
-        Self { mark: Mark::at(look), cause: Cause::Write { echo } }
-    }
-
-    pub fn is_a_write(&self) -> bool {
-        matches!(self.cause, Cause::Write { .. })
-    }
-
-    pub fn echo(&self) -> Option<&str> {
-        match &self.cause {
-            Cause::Write { echo } => echo.as_deref(),
-            Cause::Look => None,
-        }
-    }
-}
+/// The most rows that a look takes in advance, for what will scroll by before it is taken.
+const MOST_SPARE_ROWS: usize = 40;
+/// Stands where output was lost.
+pub const GAP: &str = "[…]";
 
 /// What a pane has printed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Output {
     pub text: String,
-    /// If the start may have left the scrollback unseen: about how many rows that keeps.
-    pub lost_past: Option<usize>,
+    pub loss: Option<Loss>,
+}
+
+/// Output may have left the scrollback unseen.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Loss {
+    /// If not, it was lost at each `GAP`.
+    pub is_the_start: bool,
+    /// About how many rows the scrollback keeps.
+    pub rows_kept: usize,
 }
 
 /// A line that is new, with its place in the look's text.
@@ -85,11 +62,16 @@ pub struct Trail {
     pub(super) origin: Origin,
     /// How many lines of the look are old.
     old_lines: usize,
-    /// Whether output may have left the scrollback unseen.
-    lost: bool,
+    /// The new lines that the mark has moved past, as captured.
+    passed: String,
+    loss: Option<Loss>,
+    /// How many rows scrolled by between the last two looks.
+    pace: usize,
     /// What stood left of the cursor at the first look.
     first_prompt: String,
     first_cursor: Cursor,
+    /// Whether any look has shown something new. `clear` can make the screen as it was.
+    pub(super) has_moved: bool,
 }
 
 impl Trail {
@@ -99,18 +81,21 @@ impl Trail {
             gone: None,
             origin,
             old_lines: look.line_count(),
-            lost: false,
+            passed: String::new(),
+            loss: None,
+            pace: 0,
             first_prompt: look.cursor_row().left,
             first_cursor: look.pane.cursor,
+            has_moved: false,
             look,
         }
     }
 
-    /// How much scrollback a look needs to reach the mark, if the pane has not scrolled since the last.
+    /// How much scrollback a look needs to reach the mark, if the pane scrolls on as it did.
     pub fn rows_to_mark(&self) -> usize {
         match self.origin.mark.top {
             0 => DEEPEST_ROWS,
-            top => self.look.pane.history.saturating_sub(top),
+            top => self.look.pane.history.saturating_sub(top) + MOST_SPARE_ROWS.min(2 * self.pace),
         }
     }
 
@@ -123,7 +108,11 @@ impl Trail {
         let is_full = look.pane.history > 0 && look.pane.history + trim >= rows_kept(&look);
         let is_all = now.top == 0 || look.rows == DEEPEST_ROWS;
         // After a trim the mark may be anywhere above, so a match in a part proves nothing.
-        let can_tell = is_all || !is_full || now.top == mark.top || now.alternate;
+        let growth = look.pane.history.checked_sub(self.look.pane.history);
+        let is_untrimmed =
+            growth.is_some() && mark.top.abs_diff(now.top) <= MOST_SPARE_ROWS.min(2 * self.pace);
+        let can_tell = is_all || !is_full || now.top == mark.top || is_untrimmed || now.alternate;
+        self.pace = growth.unwrap_or(0).max(self.pace / 2);
         let found = mark.find(&now, is_full.then_some(trim)).filter(|_| can_tell);
         self.gone = look.pane.dead.then_some(Gone::Dead);
         self.look = look;
@@ -131,16 +120,50 @@ impl Trail {
             return Depth::TooShallow;
         }
         self.old_lines = found.unwrap_or(0);
-        self.lost |= self.old_lines == 0 && is_full && !now.alternate;
+        self.has_moved |=
+            self.old_lines < self.look.line_count() || self.look.pane.cursor != self.first_cursor;
         if mark.top != now.top && !mark.alternate && !now.alternate {
             self.origin.mark = now.after_lines(self.old_lines);
+        }
+        if self.old_lines == 0 && is_full && !now.alternate {
+            self.note_loss();
         }
         Depth::Enough
     }
 
-    /// Whether the pane has shown anything new.
-    pub(super) fn has_moved(&self) -> bool {
-        self.old_lines < self.look.line_count() || self.look.pane.cursor != self.first_cursor
+    /// Goes on from a look with less scrollback, which was taken at the same moment as the latest.
+    pub fn move_on(&mut self, near: Look) {
+        let lines_above = self.look.line_count().saturating_sub(near.line_count());
+        // Lines may wrap, so this guess at how many have left the screen is a low one.
+        let settled = near.line_count() * near.rows / (near.rows + near.pane.height).max(1) * 2 / 3;
+        // The first line may be only the tail of one, and so proves nothing.
+        if settled < 2 {
+            return;
+        }
+        let old_lines = settled.max(self.old_lines.saturating_sub(lines_above));
+        for line in
+            self.look.capture.text.lines().take(lines_above + old_lines).skip(self.old_lines)
+        {
+            self.passed.extend([line, "\n"]);
+        }
+        if self.passed.len() > limits::WAIT_OUTPUT_BYTES {
+            let edge = |bytes| self.passed.ceil_char_boundary(bytes);
+            let middle =
+                edge(limits::RESULT_BYTES)..edge(self.passed.len() - limits::WAIT_OUTPUT_BYTES / 2);
+            self.passed.replace_range(middle, &format!("\n{GAP}\n"));
+            self.loss.get_or_insert(Loss { is_the_start: false, rows_kept: rows_kept(&near) });
+        }
+        self.origin.mark = Mark::at(&near).after_lines(old_lines).with_settled(settled);
+        self.old_lines = old_lines;
+        self.look = near;
+    }
+
+    fn note_loss(&mut self) {
+        let is_the_start = self.passed.is_empty();
+        self.loss.get_or_insert(Loss { is_the_start, rows_kept: rows_kept(&self.look) });
+        if !is_the_start && !self.passed.trim_end().ends_with(GAP) {
+            self.passed.extend([GAP, "\n"]);
+        }
     }
 
     pub fn has_new_lines(&self) -> bool {
@@ -152,7 +175,7 @@ impl Trail {
         // A far shell shows its old prompt until our Enter has made the round trip.
         let may_be_old = self.look.is_far()
             && self.origin.is_a_write()
-            && (!self.has_moved() || self.ends_in_our_text());
+            && (!self.has_moved || self.ends_in_our_text());
         let is_sure = self.look.shows_prompt() && !may_be_old;
         self.look.at_prompt()
             && moment.quiet >= if is_sure { PROMPT_STANDS } else { UNSURE_PROMPT_STANDS }
@@ -164,11 +187,21 @@ impl Trail {
         last_typed.is_some_and(|typed| self.look.text().ends_with(typed))
     }
 
-    /// The lines since the mark, without the echo of our write.
+    /// The lines of the look that follow the mark, without the echo of our write.
     pub(super) fn new_lines(&self) -> Vec<NewLine<'_>> {
-        let typed = self.origin.echo().unwrap_or_default().lines().map(str::trim);
+        let echo = self.origin.echo().filter(|_| self.passed.is_empty());
+        self.lines_of(self.look.text(), self.old_lines, echo)
+    }
+
+    fn lines_of<'a>(
+        &self,
+        text: &'a str,
+        old_lines: usize,
+        echo: Option<&str>,
+    ) -> Vec<NewLine<'a>> {
+        let typed = echo.unwrap_or_default().lines().map(str::trim);
         let mut typed = typed.filter(|line| !line.is_empty()).peekable();
-        let lines = self.look.text().lines().enumerate().skip(self.old_lines);
+        let lines = text.lines().enumerate().skip(old_lines);
         lines
             .filter(|(_, line)| typed.next_if(|typed| self.is_echo(line, typed)).is_none())
             .map(|(index, text)| NewLine { index, text })
@@ -193,19 +226,25 @@ impl Trail {
 
     /// The origin for a later wait, which starts after this line of the look.
     pub fn origin_after(&self, index: usize) -> Origin {
-        let cause =
-            if self.origin.is_a_write() { Cause::Write { echo: None } } else { Cause::Look };
-        Origin { mark: Mark::at(&self.look).after_lines(index + 1), cause }
+        self.origin.moved_to(Mark::at(&self.look).after_lines(index + 1))
     }
 
-    pub(super) fn text(&self) -> &str {
-        self.look.text()
+    /// All that is new. Until the mark has moved on, the look's old lines come before it.
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        if self.passed.is_empty() {
+            return self.look.text().into();
+        }
+        // A secret may lie across the mark, so the two parts are masked as one.
+        let rest: Vec<_> = self.look.capture.text.lines().skip(self.old_lines).collect();
+        self.look.masked(&(self.passed.clone() + &rest.join("\n"))).into()
     }
 
     /// What follows a marker, or else all that is new: `clear` or a long output can take it away.
     pub(super) fn output_after(&self, marker: &str) -> Output {
         match self.text().split_once(marker) {
-            Some((_, rest)) => Output { text: rest.into(), lost_past: None },
+            Some((_, rest)) => {
+                Output { text: rest.into(), loss: self.loss.filter(|loss| !loss.is_the_start) }
+            }
             None => self.output(),
         }
     }
@@ -213,13 +252,16 @@ impl Trail {
     /// What is new; on a full-screen program, all of the screen.
     pub fn output(&self) -> Output {
         if self.look.pane.alternate {
-            return Output { text: self.look.text().into(), lost_past: None };
+            return Output { text: self.look.text().into(), loss: None };
         }
-        let lines: Vec<_> = self.new_lines().iter().map(|line| line.text).collect();
-        Output {
-            text: lines.join("\n").trim_matches('\n').into(),
-            lost_past: self.lost.then(|| rows_kept(&self.look)),
-        }
+        let text = self.text();
+        let old_lines = if self.passed.is_empty() { self.old_lines } else { 0 };
+        let lines: Vec<_> = self
+            .lines_of(&text, old_lines, self.origin.echo())
+            .iter()
+            .map(|line| line.text)
+            .collect();
+        Output { text: lines.join("\n").trim_matches('\n').into(), loss: self.loss }
     }
 }
 

@@ -156,11 +156,12 @@ pub fn next_prompt(trail: &Trail, moment: Moment) -> Option<Ending> {
 /// When the shell of a new pane has started, or will not.
 pub fn shell_start(trail: &Trail, moment: Moment) -> Option<Ending> {
     let stands = !moment.shows_change();
+    let start_up_reads = trail.look.tty.is_being_read == Some(true) && moment.quiet >= IDLE_STANDS;
     if let Some(gone) = trail.gone {
         Some(Ending::Gone(gone))
     } else if stands && trail.look.shows_prompt() {
         Some(Ending::Done)
-    } else if stands && trail.look.question().is_some() {
+    } else if (stands && trail.look.question().is_some()) || start_up_reads {
         Some(Ending::Asks)
     } else {
         (moment.elapsed >= SHELL_START).then_some(Ending::TimedOut(SHELL_START))

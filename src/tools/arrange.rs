@@ -80,9 +80,10 @@ impl Tool for New {
             );
         }
         let opening = Opening { level, target, name, folder, direction, size };
-        let Opened { pane, report } = open::open(executor, &opening).await?;
+        let Opened { pane, report, takes_a_command } = open::open(executor, &opening).await?;
         let opened = Remark::Opened(Box::new(pane.clone()));
         let Some(command) = command else { return Ok(Words::from(report.after([opened]))) };
+        takes_a_command.map_err(|error| Failure::from(error).in_new_pane(pane.clone()))?;
         // Typed into the shell, so that the pane and its output outlast the command.
         let strokes = Strokes { text: command, manner: Manner::Pasted, keys: vec![Key::enter()] };
         match input::send(executor, &pane.id, &strokes, FIRST_OUTPUT).await {

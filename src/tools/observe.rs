@@ -46,6 +46,9 @@ pub struct Read {
     /// First wait, for up to 120 seconds, until the pane is done.
     #[serde(default)]
     wait_done: bool,
+    /// Leave out so many last lines, to get earlier ones. This is then no read for a write.
+    #[serde(default)]
+    skip: usize,
 }
 
 fn fifty() -> usize {
@@ -57,7 +60,12 @@ impl Tool for Read {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        if self.wait_done {
+        if self.skip > 0 && (self.wait_done || self.new_only) {
+            fail!("`skip` is for old lines, so it goes with neither `new_only` nor `wait_done`.");
+        }
+        if self.skip > 0 {
+            Ok(read::read_earlier(executor, &self.target, self.lines, self.skip).await?)
+        } else if self.wait_done {
             self.wait_then_read(executor).await
         } else if self.new_only {
             Ok(read::read_new(executor, &self.target, self.lines).await?)
@@ -67,7 +75,7 @@ impl Tool for Read {
     }
 
     fn batching(&self) -> Batching {
-        if self.new_only || self.wait_done {
+        if self.new_only || self.wait_done || self.skip > 0 {
             return Batching::Alone;
         }
         Batching::Read { target: self.target.clone(), lines: self.lines.min(limits::READ_LINES) }

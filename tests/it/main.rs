@@ -22,6 +22,7 @@ mod library;
 mod mcp;
 mod messages;
 mod model;
+mod output;
 mod panes;
 mod receivers;
 mod released;

@@ -10,10 +10,11 @@ use crate::executor::{Executor, Remark, Report, Result};
 use crate::pane::line::Begun;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
+use crate::pane::origin::Origin;
 use crate::pane::refusal::Refusal;
 use crate::pane::rules::Write;
 use crate::pane::strokes::{AfterPause, Piece, Pressing, Strokes};
-use crate::pane::trail::{Origin, Trail};
+use crate::pane::trail::Trail;
 use crate::pane::wait::Settling;
 
 /// What came of some strokes.

@@ -11,11 +11,11 @@ use crate::pane::header::{Message, Sender};
 use crate::pane::key::Key;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
+use crate::pane::origin::Origin;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Write;
 use crate::pane::strokes::{Manner, Piece};
-use crate::pane::trail::Origin;
 use crate::system::Processes;
 use crate::text;
 

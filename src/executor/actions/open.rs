@@ -5,12 +5,15 @@ use std::path::Path;
 use crate::executor::observer::follow;
 use crate::executor::{Error, Executor, Report, Result};
 use crate::pane::ending::Ending;
+use crate::pane::line;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
+use crate::pane::origin::Origin;
+use crate::pane::refusal::Refusal;
 use crate::pane::scope::Level;
 use crate::pane::target::Panes;
-use crate::pane::trail::{Origin, Trail};
+use crate::pane::trail::Trail;
 use crate::pane::wait::{SHELL_START, shell_start};
 use crate::tmux::{Direction, NewPane, Spot};
 
@@ -30,6 +33,8 @@ pub struct Opened {
     pub pane: Pane,
     /// Its first screen, which counts as a read.
     pub report: Report,
+    /// Fails if its shell has not come to its prompt.
+    pub takes_a_command: Result<()>,
 }
 
 pub async fn open(executor: &Executor, opening: &Opening) -> Result<Opened> {
@@ -39,7 +44,10 @@ pub async fn open(executor: &Executor, opening: &Opening) -> Result<Opened> {
     let beside = opening.target.as_deref().or(nearby.map(|pane| &*pane.id));
     let look = open_beside(executor, &panes, opening, beside).await?;
     let report = executor.show(&look, Report::with_text(look.text().into()));
-    Ok(Opened { pane: look.pane, report })
+    let is_ready = line::is_first_prompt(&look);
+    let takes_a_command =
+        if is_ready { Ok(()) } else { Err(Error::refused(&look, Refusal::StillStarting)) };
+    Ok(Opened { pane: look.pane, report, takes_a_command })
 }
 
 /// The target, or else the first pane of the session for commands, which is opened if need be.

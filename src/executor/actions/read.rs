@@ -6,23 +6,35 @@ use crate::limits::READ_LINES;
 use crate::pane::ending::Ending;
 use crate::pane::look::Look;
 use crate::pane::mark::{ANCHOR_ROWS, DEEPEST_ROWS};
-use crate::pane::trail::{Origin, Trail};
+use crate::pane::origin::Origin;
+use crate::pane::trail::Trail;
 
 /// The last `lines` lines.
 pub async fn read(executor: &Executor, target: &str, lines: usize) -> Result<Report> {
     let given = lines.min(READ_LINES);
-    let mut look = executor.observer.look_back(request(target, lines)).await?;
-    while may_lack_lines(&look, given) {
-        match executor.observer.look_again(&look, DEEPEST_ROWS.min(4 * look.rows)).await? {
-            Some(deeper) => look = deeper,
-            None => break,
-        }
-    }
+    let look = look_with_lines(executor, request(target, lines), given).await?;
     let mut report = Report::with_text(last_lines(look.text(), given));
     if lines > given && look.line_count() > given {
         report.remarks.push(Remark::CutToLimit { lines: given });
     }
     Ok(executor.show(&look, report))
+}
+
+/// The `lines` lines before the last `skip`. This shows no screen, and so is no read.
+pub async fn read_earlier(
+    executor: &Executor,
+    target: &str,
+    lines: usize,
+    skip: usize,
+) -> Result<Report> {
+    let given = lines.min(READ_LINES);
+    let wanted = given.saturating_add(skip);
+    let request = LookRequest { target: target.into(), rows: wanted.min(DEEPEST_ROWS) };
+    let look = look_with_lines(executor, request, wanted).await?;
+    let all: Vec<_> = look.text().lines().collect();
+    let end = all.len().saturating_sub(skip);
+    let text = all[end.saturating_sub(given)..end].join("\n");
+    Ok(Report::with_text(text).after([Remark::Skipped { lines: all.len() - end }]))
 }
 
 /// What has come since the last result that showed the pane, up to `lines` lines.
@@ -56,6 +68,17 @@ pub fn request(target: &str, lines: usize) -> LookRequest {
 /// Takes the looks of several reads in one tmux process. The reads must follow, in this order.
 pub async fn read_ahead(executor: &Executor, requests: Vec<LookRequest>) {
     executor.observer.look_ahead(requests).await;
+}
+
+async fn look_with_lines(executor: &Executor, request: LookRequest, wanted: usize) -> Result<Look> {
+    let mut look = executor.observer.look_back(request).await?;
+    while may_lack_lines(&look, wanted) {
+        match executor.observer.look_again(&look, DEEPEST_ROWS.min(4 * look.rows)).await? {
+            Some(deeper) => look = deeper,
+            None => break,
+        }
+    }
+    Ok(look)
 }
 
 /// Wrapped lines take several rows each, and the first line of a capture may be only a part of one.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::executor::guard::Page;
-use crate::executor::observer::follow;
+use crate::executor::observer::follow_whole;
 use crate::executor::{Executor, Remark, Report, Result};
 use crate::pane::ending::{Ending, ReplyEnding};
 use crate::pane::header::is_from;
@@ -26,15 +26,16 @@ pub async fn await_reply(
     let program = look.name().to_owned();
     let mut replying = Replying::new(&look, &sent, timeout);
     let mut trail = Trail::new(look, sent.origin.clone());
-    let ending = follow(&executor.observer, "a reply", &mut trail, timeout, |trail, moment| {
-        let typed = executor.take_messages(&|message| is_from(message, &pane, &program));
-        if typed.is_empty() {
-            replying.ending(trail, moment)
-        } else {
-            Some(ReplyEnding::TypedToUs(typed))
-        }
-    })
-    .await?;
+    let ending =
+        follow_whole(&executor.observer, "a reply", &mut trail, timeout, |trail, moment| {
+            let typed = executor.take_messages(&|message| is_from(message, &pane, &program));
+            if typed.is_empty() {
+                replying.ending(trail, moment)
+            } else {
+                Some(ReplyEnding::TypedToUs(typed))
+            }
+        })
+        .await?;
 
     let look = &trail.look;
     let is_final = ending.is_final();

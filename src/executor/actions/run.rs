@@ -17,12 +17,13 @@ use crate::pane::ending::{CommandEnding, Ending};
 use crate::pane::exits::may_exit;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
+use crate::pane::origin::Origin;
 use crate::pane::refusal::Refusal;
 use crate::pane::rules::Write;
 use crate::pane::script::{self, ID_LENGTH};
 use crate::pane::shell::Shell;
 use crate::pane::strokes::Piece;
-use crate::pane::trail::{Origin, Trail};
+use crate::pane::trail::Trail;
 use crate::pane::wait::{PROMPT_DELAY, is_between_prompts, next_prompt};
 use crate::{system, text};
 

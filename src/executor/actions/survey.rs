@@ -6,11 +6,13 @@ use std::sync::Arc;
 use regex::Regex;
 
 use crate::executor::{Executor, Result};
+use crate::limits::SEARCHED_ROWS;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::target::Panes;
 
-const SEARCHED_ROWS: usize = 500;
+/// So much of every pane is captured in one go. A pane with more is then captured alone.
+const FIRST_ROWS: usize = 500;
 const MATCHES_PER_PANE: usize = 10;
 const MATCHES: usize = 200;
 
@@ -23,6 +25,8 @@ pub struct Found {
     pub panes: Vec<Matches>,
     /// How many more lines fit.
     pub left_out: usize,
+    /// The panes with more scrollback than is searched.
+    pub too_deep: Vec<Pane>,
 }
 
 pub struct Matches {
@@ -45,9 +49,13 @@ pub async fn search(executor: &Executor, pattern: &Regex) -> Result<Found> {
     let mut found = Found::default();
     let mut room = MATCHES;
     // Our own pane shows this very call.
-    for look in
-        executor.observer.look_everywhere(SEARCHED_ROWS).await?.iter().filter(|look| !look.own)
+    for mut look in
+        executor.observer.look_everywhere(FIRST_ROWS).await?.into_iter().filter(|look| !look.own)
     {
+        if look.rows < look.pane.history && !look.pane.alternate {
+            look = executor.observer.look_again(&look, SEARCHED_ROWS).await?.unwrap_or(look);
+            found.too_deep.extend((look.pane.history > SEARCHED_ROWS).then(|| look.pane.clone()));
+        }
         let fitting: Vec<_> = look.text().lines().filter(|line| pattern.is_match(line)).collect();
         let given = fitting.len().min(MATCHES_PER_PANE).min(room);
         let skipped = fitting.len() - given;

@@ -5,8 +5,9 @@ use crate::executor::{Error, Executor, Report, Result};
 use crate::pane::ending::Ending;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
+use crate::pane::origin::Origin;
 use crate::pane::reply::Sent;
-use crate::pane::trail::{Origin, Trail};
+use crate::pane::trail::Trail;
 use crate::pane::wait::Until;
 
 /// What a wait on a pane is for.

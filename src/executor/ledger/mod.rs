@@ -16,9 +16,9 @@ use crate::pane::line::Begun;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
+use crate::pane::origin::Origin;
 use crate::pane::reply::Sent;
 use crate::pane::rules::Knowledge;
-use crate::pane::trail::Origin;
 use crate::sync::lock;
 
 /// It lasts for one run, or lies in a file between the calls of one caller.

@@ -10,8 +10,8 @@ use crate::pane::fingerprint::Fingerprint;
 use crate::pane::line::Begun;
 use crate::pane::look::Identity;
 use crate::pane::mark::Mark;
+use crate::pane::origin::Origin;
 use crate::pane::reply::Sent;
-use crate::pane::trail::Origin;
 
 /// By each pane's key.
 pub type Records = HashMap<String, Record>;

@@ -80,21 +80,34 @@ impl Observer {
 
     /// The same pane, now; `None` once it has closed.
     pub async fn look_again(&self, earlier: &Look, rows: usize) -> Result<Option<Look>> {
-        let captures = vec![Wanted { pane: &earlier.pane, rows }];
+        Ok(self.look_again_at_depths(earlier, &[rows]).await?.pop())
+    }
+
+    /// Looks at one moment, with so many rows of scrollback each. There are none once it has closed.
+    pub async fn look_again_at_depths(
+        &self,
+        earlier: &Look,
+        depths: &[usize],
+    ) -> Result<Vec<Look>> {
+        let captures = depths.iter().map(|&rows| Wanted { pane: &earlier.pane, rows }).collect();
         let survey = Survey { only: Some(&earlier.pane.id), captures, ..Survey::default() };
-        let Surveyed { panes, mut captures } = match self.directory.reader.survey(&survey).await {
-            Err(tmux::Error::NoServer) => return Ok(None),
+        let Surveyed { panes, captures } = match self.directory.reader.survey(&survey).await {
+            Err(tmux::Error::NoServer) => return Ok(Vec::new()),
             other => other?,
         };
-        let pane = panes.into_iter().find(|pane| pane.key() == earlier.pane.key());
-        Ok(pane.zip(captures.pop().flatten()).map(|(pane, capture)| {
-            // This survey has not checked whether the label is the pane's own.
-            let pane = Pane { label: earlier.pane.label.clone(), ..pane };
-            self.judge(Sighting {
+        let Some(pane) = panes.into_iter().find(|pane| pane.key() == earlier.pane.key()) else {
+            return Ok(Vec::new());
+        };
+        // This survey has not checked whether the label is the pane's own.
+        let pane = Pane { label: earlier.pane.label.clone(), ..pane };
+        let processes = Processes::current();
+        let look = |(capture, &rows): (Option<Capture>, _)| {
+            Some(self.judge(Sighting {
                 own: earlier.own,
-                ..sight(pane, capture, rows, &Processes::current())
-            })
-        }))
+                ..sight(pane.clone(), capture?, rows, &processes)
+            }))
+        };
+        Ok(captures.into_iter().zip(depths).map_while(look).collect())
     }
 
     /// Captures the panes that the targets meant last time, and checks that they still do.

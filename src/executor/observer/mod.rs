@@ -8,6 +8,6 @@ mod poll;
 mod staging;
 
 pub use directory::Directory;
-pub use following::{catch_up, follow};
+pub use following::{catch_up, follow, follow_whole};
 pub use looks::{LookRequest, Observer};
 pub use poll::{Pace, Seen, Watched, poll};

@@ -10,9 +10,9 @@ use crate::pane::delivery::{
 };
 use crate::pane::ending::ReplyEnding;
 use crate::pane::moment::Moment;
+use crate::pane::origin::Origin;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::{Replying, Sent};
-use crate::pane::trail::Origin;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -6,13 +6,13 @@ use crate::pane::header::{Message, Sender};
 use crate::pane::key::Key;
 use crate::pane::line::Begun;
 use crate::pane::look::Look;
+use crate::pane::origin::Origin;
 use crate::pane::refusal::Refusal::{self, *};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Allowed::{self, *};
 use crate::pane::rules::{Knowledge, Policy, Write, may_scroll, may_write};
 use crate::pane::shell::Shell::{Bash, Dash, Far, Fish, Zsh};
 use crate::pane::strokes::{AfterPause, Pressing, Strokes};
-use crate::pane::trail::Origin;
 
 type Verdict = Result<Allowed, Refusal>;
 

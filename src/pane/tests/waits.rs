@@ -7,7 +7,8 @@ use regex::Regex;
 use super::recorded::{RUN_ID, changed_at, look, quiet_for};
 use crate::pane::command::Running;
 use crate::pane::ending::{CommandEnding, Ending, Gone, Match};
-use crate::pane::trail::{Origin, Trail};
+use crate::pane::origin::Origin;
+use crate::pane::trail::Trail;
 use crate::pane::wait::{Settling, Until, shell_start};
 
 const TIMEOUT: Duration = Duration::from_secs(60);

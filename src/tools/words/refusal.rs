@@ -111,6 +111,11 @@ pub fn explain(look: &Look, why: Refusal) -> String {
             "Nothing was run: the last command in {pane} still waits for input. Answer it \
              with tmux_send."
         ),
+        Refusal::StillStarting => format!(
+            "Its shell shows no prompt, and a start-up file would take the command for an answer. \
+             Use tmux_send when it is ready.\n{}",
+            screen()
+        ),
         Refusal::NotStarted => format!(
             "Nothing was run: {pane} did not take the line that starts a command. Someone may have \
              typed just then. If it is not bash, zsh, dash or busybox, use tmux_send.\n{}",

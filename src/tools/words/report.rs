@@ -6,8 +6,9 @@ use super::text::Words;
 use crate::executor::{Remark, Report};
 use crate::pane::ending::{CommandEnding, Ending, Gone, Match, ReplyEnding};
 use crate::pane::look::{Doing, State};
+use crate::pane::trail::{GAP, Loss};
 use crate::screen::Asks;
-use crate::text;
+use crate::{limits, text};
 
 impl From<Report> for Words {
     fn from(report: Report) -> Self {
@@ -18,8 +19,38 @@ impl From<Report> for Words {
             Some(Ending::Command(command)) => Some(command.exit_status()),
             _ => None,
         };
-        Self { body: report.text, notes, bare: None, exit }
+        let is_output = !matches!(report.ending, None | Some(Ending::Reply(_)));
+        let body = if is_output { start_and_end(report.text) } else { report.text };
+        Self { body, notes, bare: None, exit }
     }
+}
+
+/// A build names its first error near the start, and says how it went at the end.
+fn start_and_end(output: String) -> String {
+    const START_BYTES: usize = limits::RESULT_BYTES * 3 / 8;
+    // The rest is room for notes.
+    const END_BYTES: usize = limits::RESULT_BYTES * 9 / 16;
+    if output.len() <= START_BYTES + END_BYTES {
+        return output;
+    }
+    let start = &output[..output.floor_char_boundary(START_BYTES)];
+    let start = start.rsplit_once('\n').map_or(start, |(whole_lines, _)| whole_lines);
+    let end = &output[output.ceil_char_boundary(output.len() - END_BYTES)..];
+    let end = end.split_once('\n').map_or(end, |(_, whole_lines)| whole_lines);
+    let [all, first, last] = [&output, start, end].map(|text| text.lines().count());
+    let cut = match all.saturating_sub(first + last) {
+        0 => format!(
+            "[{} bytes of very long lines were cut]",
+            output.len() - start.len() - end.len()
+        ),
+        _ => format!(
+            "[lines {} to {} of {all} were cut. tmux_search finds text in them. tmux_read with skip={last} \
+             gives the last of them, and a larger skip goes further back]",
+            first + 1,
+            all - last
+        ),
+    };
+    format!("{start}\n{cut}\n{end}")
 }
 
 pub fn state_line(state: &State) -> String {
@@ -48,7 +79,11 @@ pub fn doing(doing: Doing) -> &'static str {
 
 pub fn remark(remark: &Remark) -> String {
     match remark {
-        Remark::StartLost { rows_kept } => {
+        Remark::Lost(Loss { is_the_start: false, rows_kept }) => {
+            format!("[a part of the output was cut, at {GAP}: only about {rows_kept} rows of scrollback are kept]")
+        }
+        Remark::Skipped { lines } => format!("[the {lines} lines after these were skipped]"),
+        Remark::Lost(Loss { is_the_start: true, rows_kept }) => {
             format!("[the start of the output was cut: only about {rows_kept} rows of scrollback are kept]")
         }
         Remark::CutToLimit { lines } => format!("[cut to the last {lines} lines, the most that one read gives]"),

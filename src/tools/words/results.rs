@@ -8,6 +8,7 @@ use crate::executor::actions::input::InputResult;
 use crate::executor::actions::message::Delivered;
 use crate::executor::actions::survey::{Connection, Found, Listing};
 use crate::executor::{Changed, Executor};
+use crate::limits::SEARCHED_ROWS;
 use crate::pane::look::Look;
 use crate::pane::rules::Policy;
 use crate::redact::Masking;
@@ -80,7 +81,11 @@ impl From<Found> for Words {
         if found.left_out > 0 {
             lines.push(format!("[{} more lines fit; narrow the pattern]", found.left_out));
         }
-        if lines.is_empty() { "No pane shows that.".into() } else { lines.join("\n").into() }
+        if lines.is_empty() {
+            lines.push("No pane shows that.".into());
+        }
+        let note = |pane| format!("[only the last {SEARCHED_ROWS} rows of {pane} were searched]");
+        Self { notes: found.too_deep.iter().map(note).collect(), ..lines.join("\n").into() }
     }
 }
 
