@@ -9,13 +9,14 @@ use crate::config::{Earlier, Settings};
 use crate::driver::{Driver, Log};
 use crate::event::{Event, Sink, Stop};
 use crate::executor::{Error, Executor, Listening, Setup};
+use crate::pane::claimant::{Claimant, Task};
 use crate::pane::target::Miss;
 use crate::report::saved::{Start, Writer};
 use crate::report::{self, Recording};
 use crate::screen::Receivers;
 use crate::terminal::Person;
-use crate::tmux;
 use crate::tools::{Answer, Form};
+use crate::{text, tmux};
 
 /// One conversation, and all that it needs.
 pub struct Session {
@@ -33,14 +34,16 @@ impl Session {
     ) -> Result<Self, Stop> {
         let shown = person.sink.clone();
         let profile = settings.agents.chosen()?;
-        let executor = executor(settings, person, None).await?;
+        let id = earlier.as_ref().map_or_else(text::nonce, |earlier| earlier.writer.id.clone());
+        let task = Task { id: id.clone(), pid: std::process::id() };
+        let executor = executor(settings, person, Some(task), None).await?;
         let options =
             agent::Options { notice: notices_to(&shown), ..settings.agents.options(&profile) };
         let agent =
             Agent::new(profile, options).await.map_err(|error| settings.agents.with_fix(&error))?;
 
         let (events, writer) = earlier.map(|earlier| (earlier.events, earlier.writer)).unzip();
-        let recording = record(settings, &executor, writer, shown);
+        let recording = record(settings, &executor, writer, &id, shown);
         let id = recording.id();
         let log =
             Log::after(&events.unwrap_or_default(), Arc::new(move |event| recording.emit(event)));
@@ -63,12 +66,13 @@ pub async fn executor_for_caller(
         listening: Listening::Caller,
         sink: Arc::new(report::show),
     };
-    executor(settings, person, ledger_folder).await
+    executor(settings, person, None, ledger_folder).await
 }
 
 async fn executor(
     settings: &Settings,
     person: Person,
+    task: Option<Task>,
     ledger_folder: Option<PathBuf>,
 ) -> Result<Executor, Stop> {
     if let Some(log) = &settings.debug_log {
@@ -81,6 +85,7 @@ async fn executor(
         policy: settings.policy.clone(),
         only_panes: settings.only_panes.clone(),
         caller: settings.environment.caller(),
+        claimant: Claimant { task, ..settings.claimant.clone() },
         home: settings.environment.home(),
         user: Arc::new(person),
         receivers: Box::new(move || Receivers::new(profiles.screens())),
@@ -103,12 +108,13 @@ fn record(
     settings: &Settings,
     executor: &Executor,
     earlier: Option<Writer>,
+    id: &str,
     shown: Sink,
 ) -> Recording {
     let recording = Recording::new(settings.environment.runs(), shown);
     if settings.saves {
         let kept = settings.kept(executor.directory().only_keys().map(Vec::from));
-        recording.begin(earlier, &Start::now(&settings.environment.working_folder(), kept));
+        recording.begin(earlier, id, &Start::now(&settings.environment.working_folder(), kept));
     }
     recording
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, test_kill_process};
@@ -11,6 +12,7 @@ use rustix::termios::{InputModes, LocalModes, OutputModes, tcgetattr, tcgetpgrp}
 
 use crate::pane::foreground::{Foreground, Member, Tty};
 use crate::pane::listing::Pane;
+use crate::pane::look::Look;
 use crate::screen::Input;
 
 /// A terminal that reads whole lines drops what a line holds past this.
@@ -80,6 +82,17 @@ pub fn shares_folder(pid: u32, folder: &Path) -> bool {
         return false;
     };
     process.uid() == ours.uid() && (theirs.dev(), theirs.ino()) == (ours.dev(), ours.ino())
+}
+
+/// The folder of the pane's own shell. tmux tells that of the program in front, which may have left it.
+pub fn shell_folder(pane: &Pane) -> String {
+    let folder = std::fs::read_link(format!("/proc/{}/cwd", pane.pid));
+    folder.map_or(pane.folder.clone(), |folder| folder.to_string_lossy().into_owned())
+}
+
+/// The time since 1970.
+pub fn now() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 /// Something to lock that all senders to a pane share, and that leaves no file behind.
@@ -166,6 +179,20 @@ impl Processes {
                 children.split_whitespace().filter_map(|child| child.parse().ok()).collect()
             }
         }
+    }
+
+    pub fn is_alive(&self, pid: u32) -> bool {
+        self.process(pid).is_some()
+    }
+
+    /// Whether the pane's shell has jobs, in the background or stopped.
+    pub fn has_jobs(&self, look: &Look) -> bool {
+        let front = look.front.group;
+        let children = [look.pane.pid, front].into_iter().flat_map(|shell| self.children(shell));
+        // A prompt's helpers are in the shell's own group, or on a terminal of their own.
+        children
+            .filter_map(|pid| self.process(pid))
+            .any(|it| it.foreground == front && it.group != front)
     }
 
     /// We, our parent, its parent, and so on.

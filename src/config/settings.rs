@@ -9,6 +9,7 @@ use super::agents::Agents;
 use super::environment::Environment;
 use super::options::{Choices, is_on};
 use crate::event::Stop;
+use crate::pane::claimant::Claimant;
 use crate::pane::rules::Policy;
 use crate::pane::target::check_name;
 use crate::profile::Profiles;
@@ -30,6 +31,7 @@ pub struct Settings {
     pub tmux: Tmux,
     pub toolbox: Toolbox,
     pub policy: Policy,
+    pub claimant: Claimant,
     /// The targets of the only panes that may be seen.
     pub only_panes: Option<Vec<String>>,
     pub masking: Masking,
@@ -58,7 +60,12 @@ impl Settings {
                 confirm: is_on(choices.confirm),
                 approve: is_on(choices.approve),
                 teardown: toolbox.grants(Toolset::Teardown),
+            },
+            claimant: Claimant {
                 session: session(&choices)?,
+                session_is_chosen: choices.session.is_some(),
+                folder: environment.working_folder(),
+                ..Claimant::default()
             },
             toolbox,
             only_panes: only_panes(&choices)?,

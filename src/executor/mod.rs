@@ -24,6 +24,7 @@ pub use report::{Remark, Report};
 pub use user::{Consent, Listening, User};
 
 use crate::pane::caller::Caller;
+use crate::pane::claimant::Claimant;
 use crate::pane::command::Running;
 use crate::pane::ending::{CommandEnding, Ending};
 use crate::pane::header::is_from;
@@ -41,6 +42,7 @@ pub struct Setup {
     /// The targets of the only panes that may be seen.
     pub only_panes: Option<Vec<String>>,
     pub caller: Caller,
+    pub claimant: Claimant,
     pub home: PathBuf,
     pub user: Arc<dyn User>,
     /// Called when first needed, since most runs meet no agent.
@@ -61,8 +63,8 @@ pub struct Executor {
 
 impl Executor {
     pub async fn start(setup: Setup) -> Result<Self> {
-        let Setup { tmux, policy, caller, home, user, receivers, masking, .. } = setup;
-        let mut directory = Directory::new(Reader::new(tmux.clone()), caller, receivers);
+        let Setup { tmux, policy, caller, claimant, home, user, receivers, masking, .. } = setup;
+        let mut directory = Directory::new(Reader::new(tmux.clone()), caller, claimant, receivers);
         if let Some(targets) = setup.only_panes {
             directory.restrict_to(&targets).await?;
         }

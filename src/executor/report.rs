@@ -37,6 +37,10 @@ pub enum Remark {
     RanInSubshell,
     EnterLeftOut,
     Opened(Box<Pane>),
+    /// Where a call with no target went.
+    TypedIn(Box<Pane>),
+    /// Why it did not go to the pane that was used last.
+    WasBusy(Box<Pane>),
     Asks {
         question: String,
     },

@@ -39,6 +39,11 @@ pub fn shell_for(look: &Look, command: &str) -> Result<Shell, Refusal> {
     if has_header(command) {
         return Err(Refusal::CommandIsMessage);
     }
+    ready_shell(look)
+}
+
+/// The pane's shell, if it is at a prompt whose line shows no text.
+pub fn ready_shell(look: &Look) -> Result<Shell, Refusal> {
     match look.program {
         Program::Shell { shell: Shell::Other, .. } => Err(Refusal::UnknownShell),
         Program::Shell { shell, at_prompt: true } => {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Stands for a text from a pane, so that a file which holds it holds no secret.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Fingerprint(u64);
+pub struct Fingerprint(pub(super) u64);
 
 impl Fingerprint {
     pub fn of(value: impl Hash) -> Self {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::claim::Claim;
+
 #[derive(Debug, Clone, Default)]
 pub struct Pane {
     pub id: String,
@@ -15,6 +17,8 @@ pub struct Pane {
     pub label: Option<String>,
     /// Whether `@name` came from the window or the session, and so is not in `label`.
     pub inherits_label: bool,
+    /// Set if we opened it for commands with no target.
+    pub claim: Option<Claim>,
     pub command: String,
     pub folder: String,
     pub width: usize,

@@ -5,6 +5,8 @@
 
 pub mod caller;
 pub mod carrier;
+pub mod claim;
+pub mod claimant;
 pub mod command;
 pub mod delivery;
 pub mod ending;

@@ -93,6 +93,20 @@ pub enum Shows {
 }
 
 impl Refusal {
+    /// Whether a command was not run only because of what the pane is doing.
+    pub fn means_busy(&self) -> bool {
+        matches!(
+            self,
+            Self::Dead
+                | Self::InputOff
+                | Self::HalfTypedLine
+                | Self::NoEcho
+                | Self::Changed
+                | Self::NotAtPrompt
+                | Self::LastCommandWaits
+        )
+    }
+
     pub fn shows(&self) -> Shows {
         match self {
             Self::UnseenQuestion

@@ -23,8 +23,6 @@ pub struct Policy {
     pub approve: bool,
     /// Whether what others opened may be killed.
     pub teardown: bool,
-    /// Where commands with no target run.
-    pub session: String,
 }
 
 /// What a caller knows of a pane.
@@ -38,6 +36,8 @@ pub struct Knowledge {
     pub typed: Option<String>,
     pub begun: Option<Begun>,
     pub running: Option<Running>,
+    /// Whether its commands with no target may go there.
+    pub is_for_commands: bool,
 }
 
 /// A write that is about to be made.
@@ -74,8 +74,8 @@ pub fn may_write(
 ) -> Result<Allowed, Refusal> {
     takes_input(look)?;
     let allowed = fits_the_pane(look, write, knowledge)?;
-    // Our own session holds nothing of the user's, so an empty prompt there needs no read.
-    let needs_no_read = look.pane.is_in_session(&policy.session)
+    // The caller did not pick this pane, so it can't have picked a wrong one.
+    let needs_no_read = knowledge.is_for_commands
         && look.at_prompt()
         && !look.is_far()
         && (allowed != Allowed::AtOnce || line::looks_empty(look));
@@ -106,6 +106,15 @@ pub fn may_scroll(look: &Look, unanswered: Option<&Sent>) -> Result<(), Refusal>
         return Err(Refusal::KeyWouldReachOthers { key: Key::page_up().name });
     }
     Ok(())
+}
+
+/// A shell is ended only if that loses nothing. Its line must then still be proved empty.
+pub fn may_renew(look: &Look, has_jobs: bool) -> Result<Shell, Refusal> {
+    takes_input(look)?;
+    if has_jobs || look.is_far() {
+        return Err(Refusal::NotAtPrompt);
+    }
+    command::ready_shell(look)
 }
 
 /// The rules that hold for every key.

@@ -1,5 +1,6 @@
 //! From a target to the one pane that it means. tmux matches by prefix and glob, so it is never asked.
 
+use super::claimant::Claimant;
 use super::listing::{Pane, Place};
 
 const NAME_CHARACTERS: usize = 100;
@@ -14,6 +15,7 @@ pub struct Panes {
     pub own: Option<Pane>,
     /// The id of the session that we were started from.
     pub session_id: Option<String>,
+    pub claimant: Claimant,
 }
 
 /// Says whether a pane runs the agent of this name. It is asked only when no label fits.
@@ -86,6 +88,13 @@ impl Panes {
         }
     }
 
+    /// The pane that the caller used last, if the target names the session for commands and no label.
+    pub fn used_last_as(&self, target: &str) -> Option<&Pane> {
+        let is_label = || self.visible.iter().any(|pane| pane.is_labelled(target));
+        let names_the_session = target == self.claimant.session && !is_label();
+        names_the_session.then(|| self.claimant.used_last(&self.visible))?
+    }
+
     /// An id wins over a label, and a label over a place or an agent's name.
     pub(super) fn fitting(&self, target: &str, runs_agent: RunsAgent) -> Vec<&Pane> {
         if target.is_empty() {
@@ -97,6 +106,9 @@ impl Panes {
         let labelled = self.matching(|pane| pane.is_labelled(target));
         if !labelled.is_empty() {
             return labelled;
+        }
+        if let Some(pane) = self.used_last_as(target) {
+            return vec![pane];
         }
         self.matching(|pane| {
             self.is_at(pane, target) || (!self.is_own(pane) && runs_agent(pane, target))

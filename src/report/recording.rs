@@ -20,9 +20,9 @@ impl Recording {
         Self { store, writer: Mutex::default(), shown }
     }
 
-    /// Saves from now on, in an earlier run's file or else in a new one.
-    pub fn begin(&self, earlier: Option<Writer>, start: &Start) {
-        let writer = earlier.map_or_else(|| self.store.create(), Ok);
+    /// Saves from now on, in an earlier run's file or else in a new one with this id.
+    pub fn begin(&self, earlier: Option<Writer>, id: &str, start: &Start) {
+        let writer = earlier.map_or_else(|| self.store.create(id), Ok);
         match writer.and_then(|mut writer| writer.append(start).map(|()| writer)) {
             Ok(writer) => *lock(&self.writer) = Some(writer),
             Err(error) => self.warn(&error),

@@ -11,7 +11,6 @@ use serde_json::Value;
 
 use super::json::json_line;
 use crate::event::{Event, Stop};
-use crate::text;
 
 const FORMAT: u32 = 1;
 /// At `MOST` runs, those that were used longest ago are removed down to `KEPT`.
@@ -77,15 +76,13 @@ impl Writer {
 pub struct Store(pub PathBuf);
 
 impl Store {
-    pub fn create(&self) -> io::Result<Writer> {
+    pub fn create(&self, id: &str) -> io::Result<Writer> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
         self.prune();
-        let id = text::nonce();
-        let file =
-            File::options().append(true).create_new(true).mode(0o600).open(self.path(&id))?;
+        let file = File::options().append(true).create_new(true).mode(0o600).open(self.path(id))?;
         // A file system with no locks still saves.
         let _ = file.try_lock();
-        Ok(Writer { id, file, mend: "" })
+        Ok(Writer { id: id.into(), file, mend: "" })
     }
 
     /// Opens a run to go on with it. If it is read-only, appending fails.

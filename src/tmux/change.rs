@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::command::{Command, literal};
+use crate::pane::claim::Claim;
 use crate::pane::listing::Pane;
 use crate::pane::scope::{Level, Scope};
 
@@ -98,6 +99,7 @@ pub struct NewPane<'a> {
     pub spot: Spot<'a>,
     pub folder: Option<String>,
     pub label: Option<&'a str>,
+    pub claim: Option<Claim>,
 }
 
 /// Where a new pane goes.
@@ -158,4 +160,8 @@ impl NewPane<'_> {
 
 pub(super) fn set_label(pane_id: &str, label: &str) -> Command {
     Command::on("set-option -p", pane_id).operands(["@name", label])
+}
+
+pub(super) fn set_claim(pane_id: &str, claim: Claim) -> Command {
+    Command::on("set-option -p", pane_id).operands(["@kimi-tmux", &claim.to_string()])
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use crate::pane::claim::Claim;
 use crate::pane::listing::{Cursor, Pane, Place};
 use crate::text;
 
 /// In the order that `parse_pane` takes them.
-const FIELDS: &str = "pane_id pid start_time version socket_path pane_pid pane_tty @name pane_current_command \
+const FIELDS: &str = "pane_id pid start_time version socket_path pane_pid pane_tty @name @kimi-tmux pane_current_command \
     pane_current_path pane_width pane_height pane_dead pane_input_off pane_synchronized window_zoomed_flag alternate_on cursor_x \
     cursor_y cursor_flag history_size history_limit window_id window_name pane_index pane_active session_id \
     session_name window_index window_active";
@@ -79,6 +80,7 @@ fn parse_pane<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Pane> {
         tty: next()?.into(),
         label: Some(next()?).filter(|label| !label.is_empty()),
         inherits_label: false,
+        claim: Claim::parse(&next()?),
         command: next()?,
         folder: next()?,
         width: next()?.parse().ok()?,

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::change::{Change, NewPane, set_label};
+use super::change::{Change, NewPane, set_claim, set_label};
 use super::client::{IfNoServer, Tmux};
-use super::command::Command;
+use super::command::{Command, literal};
 use super::error::Error;
 use super::input::{Input, Provided};
+use crate::pane::claim::Claim;
 use crate::pane::listing::Pane;
 use crate::pane::scope::Scope;
 use crate::pane::strokes::Piece;
@@ -66,7 +67,31 @@ impl Writer {
         if let Some(label) = new.label {
             self.0.run(&[set_label(id, label)]).await?;
         }
+        if let Some(claim) = new.claim {
+            self.0.run(&[set_claim(id, claim)]).await?;
+        }
         Ok(id.into())
+    }
+
+    /// Replaces the pane's claim if that is still as listed, so that only one of two callers does.
+    /// With a folder, the pane also gets a new shell there.
+    pub async fn claim(
+        &self,
+        pane: &Pane,
+        claim: Claim,
+        renewed_in: Option<&str>,
+    ) -> Result<Written, Error> {
+        let mut commands = vec![set_claim(&pane.id, claim)];
+        if let Some(folder) = renewed_in {
+            commands.push(Command::on("respawn-pane -k", &pane.id).flag("-c", &literal(folder)));
+            commands.push(Command::on("clear-history", &pane.id));
+        }
+        let receipt = format!("claimed-{}", text::nonce());
+        commands.push(Command::say(&receipt));
+        let listed = pane.claim.map(|claim| claim.to_string()).unwrap_or_default();
+        let is_as_listed = format!("#{{==:#{{pane_id}} #{{@kimi-tmux}},{} {listed}}}", pane.id);
+        let printed = self.0.run(&[Command::when(&pane.id, &is_as_listed, &commands, &[])]).await?;
+        Ok(if printed.contains(&receipt) { Written::Yes } else { Written::PaneChanged })
     }
 
     pub async fn kill_server(&self) -> Result<(), Error> {

@@ -4,23 +4,24 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
+use super::untargeted;
 use super::words::{Result, fail};
 use crate::executor::Executor;
 use crate::executor::actions::input::{self, Patience};
 use crate::executor::actions::message::{self, Delivered, Then};
-use crate::executor::actions::{open, reply, run};
+use crate::executor::actions::{claim, reply, run};
 use crate::limits;
 use crate::pane::key::Key;
 use crate::pane::strokes::{Manner, Strokes};
 
 /// Runs a command at a shell prompt; returns its output and exit status.
 ///
-/// It runs in the pane's own bash, zsh, dash or fish, so `cd` and variables last. Pagers are off.
+/// It runs in the pane's own shell, also over ssh, so `cd` and variables last. Pagers are off.
 /// It returns early when the command asks something, and on timeout leaves it running. It refuses a
 /// half-typed line. A command with `exit`, `exec` or `set -e` runs in a subshell.
 #[derive(Deserialize, JsonSchema)]
 pub struct Run {
-    /// The pane. With none, the session named by `--session`, which is opened if needed.
+    /// The pane. With none, a shell of ours in the caller's folder; another if that one is busy.
     target: Option<String>,
     /// In the language of that shell. It may have several lines.
     command: String,
@@ -35,18 +36,23 @@ impl Tool for Run {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         let timeout = seconds(self.timeout)?;
-        let target = open::target_or_our_pane(executor, self.target).await?;
-        Ok(run::run(executor, &target, &self.command, timeout).await?)
+        Ok(match self.target {
+            None => untargeted::run_anywhere(executor, &self.command, timeout).await?,
+            Some(target) if claim::means_used_last(executor, &target).await? => {
+                untargeted::run_in_last(executor, &self.command, timeout).await?
+            }
+            Some(target) => run::run(executor, &target, &self.command, timeout).await?,
+        })
     }
 }
 
-/// For a REPL, ssh, an editor or a question: types text, then keys, then Enter; returns the new output.
+/// For a REPL, an editor or a question: types text, then keys, then Enter; returns the new output.
 ///
 /// It returns when the shell's prompt or the program's previous one is back, when the screen has
 /// been quiet, or on timeout, and says which.
 #[derive(Deserialize, JsonSchema)]
 pub struct Send {
-    /// The pane. With none, the session named by `--session`, which is opened if needed.
+    /// The pane. With none, the one that the last call with no target used.
     target: Option<String>,
     /// Typed as it is.
     text: Option<String>,
@@ -83,8 +89,12 @@ impl Tool for Send {
         }
         let manner = if self.paste { Manner::Pasted } else { Manner::Typed };
         let strokes = Strokes { text: self.text.unwrap_or_default(), manner, keys };
-        let target = open::target_or_our_pane(executor, self.target).await?;
-        Ok(input::send(executor, &target, &strokes, patience).await?)
+        Ok(match self.target {
+            Some(target) if !claim::means_used_last(executor, &target).await? => {
+                input::send(executor, &target, &strokes, patience).await?
+            }
+            _ => untargeted::send_to_last(executor, &strokes, patience).await?,
+        })
     }
 }
 

@@ -11,6 +11,7 @@ mod registry;
 mod tests;
 mod tool;
 mod toolbox;
+mod untargeted;
 mod words;
 
 pub use registry::Entry;

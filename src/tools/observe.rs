@@ -150,7 +150,7 @@ async fn wait_until(executor: &Executor, target: &str, until: &Until) -> Result<
 
 /// Finds the lines in all panes that fit a regular expression.
 ///
-/// It covers each screen and 500 rows above it, and gives the last 10 matches of each pane, 200 in
+/// It covers each screen and its scrollback, and gives the last 10 matches of each pane, 200 in
 /// all. It is not a read.
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {

@@ -81,18 +81,6 @@ fn kill_takes_only_what_was_opened_unless_teardown_is_on() {
 }
 
 #[test]
-fn the_session_for_commands_needs_no_read_at_an_empty_prompt() {
-    let rig = Rig::new();
-    rig.call_with(&["--session", "jobs"], &[&["run('N=6')"]]);
-    let results = rig.call_with(
-        &["--session", "jobs"],
-        &[&["send(text='echo $((N*7))')", "type('jobs', 'ls')", "send(text='x')"]],
-    );
-    results[0].gave("42");
-    results[2].failed("needs a new read");
-}
-
-#[test]
 fn inspect_describes_tmux_and_keeps_values_back() {
     let rig = Rig::new();
     let below = rig.open(&["split-window", "-t", "%0"], "", "sleep 999");

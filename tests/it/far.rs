@@ -11,6 +11,10 @@ const SHELLS: [&str; 4] = ["bash", "zsh", "dash", "busybox sh"];
 
 /// A pane that is logged in to a private sshd, which talks over a pipe.
 fn ssh(rig: &Rig, shell: &str, startup: &str) -> String {
+    rig.shell("", &ssh_line(rig, shell, startup))
+}
+
+fn ssh_line(rig: &Rig, shell: &str, startup: &str) -> String {
     let keys = rig.path();
     fs::create_dir(&keys).unwrap();
     for name in ["host", "user"] {
@@ -38,7 +42,7 @@ fn ssh(rig: &Rig, shell: &str, startup: &str) -> String {
         start = rig.line_that_starts(shell, startup),
     );
     fs::write(format!("{keys}/config"), config).unwrap();
-    rig.shell("", &format!("ssh -F {keys}/config far"))
+    format!("ssh -F {keys}/config far")
 }
 
 fn any_command_works(rig: &Rig, pane: &str, shell: &str) {
@@ -158,6 +162,23 @@ fn a_shell_that_a_run_starts_takes_the_next_run() {
         results[1].gave("still running").gave("[at shell prompt]");
         results[2].gave("42\nexit status 0");
     }
+}
+
+#[test]
+fn a_command_with_no_target_stays_on_this_host() {
+    let rig = Rig::new();
+    let log_in = format!("run(command={})", quoted(&ssh_line(&rig, "bash", PROMPT)));
+    let results =
+        rig.call(&[&log_in, "run('echo at:${SSH_TTY:-home}')", "run('%1', 'echo at:$SSH_TTY')"]);
+    results[1].gave("at:home").gave("%1 (agent:0.0) is busy");
+    results[2].gave("at:/dev/");
+}
+
+#[test]
+fn a_command_of_a_mebibyte_arrives_whole() {
+    let rig = Rig::new();
+    let command = format!("wc -c <<END | tr -d ' '\n{}END", "0123456789abcde\n".repeat(65_000));
+    rig.run_in(&ssh(&rig, "bash", PROMPT), &command).gave("1040000\nexit status 0");
 }
 
 #[test]

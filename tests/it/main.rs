@@ -33,3 +33,4 @@ mod saved;
 mod setup;
 mod shell;
 mod tidy;
+mod untargeted;

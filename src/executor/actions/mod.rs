@@ -2,6 +2,7 @@
 //! calls them in turn.
 
 pub mod arrange;
+pub mod claim;
 pub mod input;
 pub mod message;
 pub mod open;

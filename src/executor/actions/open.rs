@@ -15,7 +15,8 @@ use crate::pane::scope::Level;
 use crate::pane::target::Panes;
 use crate::pane::trail::Trail;
 use crate::pane::wait::{SHELL_START, shell_start};
-use crate::tmux::{Direction, NewPane, Spot};
+use crate::system::{self, Processes};
+use crate::tmux::{self, Direction, NewPane, Spot};
 
 #[derive(Debug, Default)]
 pub struct Opening {
@@ -39,55 +40,18 @@ pub struct Opened {
 
 pub async fn open(executor: &Executor, opening: &Opening) -> Result<Opened> {
     let panes = executor.directory().whole_server().await?;
-    let nearby =
-        panes.own.as_ref().or(panes.in_focus()).or_else(|| in_our_session(executor, &panes).next());
-    let beside = opening.target.as_deref().or(nearby.map(|pane| &*pane.id));
-    let look = open_beside(executor, &panes, opening, beside).await?;
-    let report = executor.show(&look, Report::with_text(look.text().into()));
-    let is_ready = line::is_first_prompt(&look);
-    let takes_a_command =
-        if is_ready { Ok(()) } else { Err(Error::refused(&look, Refusal::StillStarting)) };
-    Ok(Opened { pane: look.pane, report, takes_a_command })
-}
-
-/// The target, or else the first pane of the session for commands, which is opened if need be.
-pub async fn target_or_our_pane(executor: &Executor, target: Option<String>) -> Result<String> {
-    if let Some(target) = target {
-        return Ok(target);
-    }
-    let panes = executor.directory().panes().await?;
-    if let Some(pane) =
-        in_our_session(executor, &panes).find(|pane| !panes.is_own(pane) && !pane.dead)
-    {
-        return Ok(pane.id.clone());
-    }
-    let panes = executor.directory().whole_server().await?;
-    let beside = in_our_session(executor, &panes).next().map(|pane| &*pane.id);
-    let window = Opening { level: Level::Window, ..Opening::default() };
-    Ok(open_beside(executor, &panes, &window, beside).await?.pane.id)
-}
-
-fn in_our_session<'a>(executor: &'a Executor, panes: &'a Panes) -> impl Iterator<Item = &'a Pane> {
-    panes.visible.iter().filter(|pane| pane.is_in_session(&executor.policy().session))
-}
-
-/// With nothing to open it beside, this opens the session for commands.
-async fn open_beside(
-    executor: &Executor,
-    panes: &Panes,
-    opening: &Opening,
-    beside: Option<&str>,
-) -> Result<Look> {
     let name = opening.name.as_deref();
     if let Some(name) = name {
         panes.check_label(name, None)?;
     }
     let folder =
         opening.folder.as_deref().map(|folder| whole_path(folder, &executor.home)).transpose()?;
+    let nearby = panes.own.as_ref().or(panes.in_focus()).or(in_our_session(&panes));
+    let beside = opening.target.as_deref().or(nearby.map(|pane| &*pane.id));
     let directory = executor.directory();
     let spot = match (opening.level, beside) {
         (Level::Session, _) => Spot::Session { name, window_name: None },
-        (_, None) => Spot::Session { name: Some(&executor.policy().session), window_name: name },
+        (_, None) => Spot::Session { name: Some(&panes.claimant.session), window_name: name },
         (Level::Window, Some(target)) => {
             Spot::Window { session: directory.scope(target, Level::Session).await?, name }
         }
@@ -97,13 +61,77 @@ async fn open_beside(
             size: opening.size.as_deref(),
         },
     };
-    let new = NewPane { spot, folder, label: name };
-    let look = executor.guard.open(&new).await?;
+    let look = open_pane(executor, &NewPane { spot, folder, label: name, claim: None }).await?;
+    let report = executor.show(&look, Report::with_text(look.text().into()));
+    let takes_a_command = check_started(executor, &look);
+    Ok(Opened { pane: look.pane, report, takes_a_command })
+}
+
+/// A new shell for commands with no target. It is in a pane that was left over, if one is idle.
+pub async fn shell_for_commands(executor: &Executor, folder: &str) -> Result<Pane> {
+    let panes = executor.directory().whole_server().await?;
+    let folder = whole_path(folder, &executor.home)?;
+    let look = match renew_one(executor, &panes, &folder).await? {
+        Some(look) => await_shell(executor, look).await?,
+        None => open_in_our_session(executor, &panes, &folder).await?,
+    };
+    check_started(executor, &look)?;
+    Ok(look.pane)
+}
+
+async fn renew_one(executor: &Executor, panes: &Panes, folder: &str) -> Result<Option<Look>> {
+    let processes = Processes::current();
+    for pane in
+        panes.claimant.left_over(&panes.visible, system::now(), |pid| processes.is_alive(pid))
+    {
+        let look = executor.observer.look(&pane.id).await?;
+        // Another caller may have taken it since the listing.
+        if look.pane.claim == pane.claim {
+            match executor.guard.renew(look, folder).await {
+                Err(Error::Refused { why, .. }) if why != Refusal::Cancelled => {}
+                renewed => return renewed.map(Some),
+            }
+        }
+    }
+    Ok(None)
+}
+
+async fn open_in_our_session(executor: &Executor, panes: &Panes, folder: &str) -> Result<Look> {
+    let session = &panes.claimant.session;
+    let claim = Some(executor.guard.new_claim());
+    let new = |spot| NewPane { spot, folder: Some(folder.into()), label: None, claim };
+    if in_our_session(panes).is_none() {
+        match open_pane(executor, &new(Spot::Session { name: Some(session), window_name: None }))
+            .await
+        {
+            // Another caller has just opened it.
+            Err(Error::Tmux(tmux::Error::Rejected(why))) if why.contains("duplicate session") => {}
+            opened => return opened,
+        }
+    }
+    let session = executor.directory().scope(session, Level::Session).await?;
+    open_pane(executor, &new(Spot::Window { session, name: None })).await
+}
+
+fn in_our_session(panes: &Panes) -> Option<&Pane> {
+    panes.visible.iter().find(|pane| pane.is_in_session(&panes.claimant.session))
+}
+
+async fn open_pane(executor: &Executor, new: &NewPane<'_>) -> Result<Look> {
+    let look = executor.guard.open(new).await?;
     if let Spot::Session { .. } = new.spot {
         let attach = attach_command(executor, &look.pane);
         executor.user.notice(format!("Opened a tmux session. To watch it: {attach}"));
     }
     await_shell(executor, look).await
+}
+
+fn check_started(executor: &Executor, look: &Look) -> Result<()> {
+    if line::is_first_prompt(look) {
+        Ok(())
+    } else {
+        Err(executor.guard.refuse(look, Refusal::StillStarting))
+    }
 }
 
 /// Fails for a folder that can't be entered, where tmux would quietly start somewhere else.

@@ -73,6 +73,21 @@ pub async fn run(
     Ok(report.after(may_exit(command, shell).then_some(Remark::RanInSubshell)))
 }
 
+/// Runs `cd`, unless the pane's shell is in the folder already.
+pub async fn change_folder(executor: &Executor, target: &str, folder: &str) -> Result<()> {
+    let look = executor.observer.look(target).await?;
+    if look.pane.folder == folder {
+        return Ok(());
+    }
+    let shell = look.shell().filter(|_| !look.is_far());
+    let shell = shell.ok_or_else(|| Error::refused(&look, Refusal::NotAtPrompt))?;
+    let cd = format!("{} cd {}", shell.builtin(), shell.quote(folder));
+    match run(executor, target, &cd, command::SLOWEST_HOOK).await?.ending {
+        Some(Ending::Command(CommandEnding::Exited(0))) => Ok(()),
+        _ => Err(Error::NoSuchFolder(folder.into())),
+    }
+}
+
 /// A shell may still be working its prompt out.
 async fn await_prompt(executor: &Executor, look: Look) -> Result<Look> {
     if !is_between_prompts(&look) {

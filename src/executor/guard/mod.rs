@@ -15,20 +15,24 @@ use std::time::Duration;
 pub use consent::Changed;
 use consent::{Asker, Reach, Request};
 use held::HeldPane;
+use knocking::send_on_empty_line;
 pub use writable::{Heard, Page, ScrollablePane, WritablePane};
 
 use super::error::{Denial, Error, Result};
 use super::ledger::{Ledger, QuestionIs};
 use super::observer::Observer;
 use super::user::User;
+use crate::pane::claim::Claim;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::refusal::{Refusal, Shows};
-use crate::pane::rules::{self, Allowed, Policy, Write};
+use crate::pane::rules::{self, Allowed, Knowledge, Policy, Write};
 use crate::pane::scope::Scope;
 use crate::screen::Asks;
+use crate::stopping::Hold;
+use crate::system::{self, Processes};
 use crate::text;
-use crate::tmux::{self, Change, NewPane, Signal, Spot, Tmux, Writer};
+use crate::tmux::{self, Change, NewPane, Signal, Spot, Tmux, Writer, Written};
 
 pub struct Guard {
     pub policy: Policy,
@@ -124,6 +128,32 @@ impl Guard {
         Ok(look)
     }
 
+    /// Notes on a pane of ours that it is being used. False if another caller has just done so.
+    pub async fn claim(&self, pane: &Pane) -> Result<bool> {
+        Ok(self.writer.claim(pane, self.new_claim().settled(), None).await? == Written::Yes)
+    }
+
+    pub fn new_claim(&self) -> Claim {
+        self.observer.directory.claimant().claim(system::now())
+    }
+
+    /// Takes a pane that was left over, and starts a new shell there. Returns a first look at it.
+    pub async fn renew(&self, look: Look, folder: &str) -> Result<Look> {
+        let shell = rules::may_renew(&look, Processes::current().has_jobs(&look))
+            .map_err(|why| Error::refused(&look, why))?;
+        let scope = Scope::of_pane(&look.pane);
+        let request = Request::new(Reach::Part(&scope), "start a new shell".into());
+        self.asker.ask(request.even_if_trusted()).await?;
+        let listed = look.pane.clone();
+        let mut pane = HeldPane::take(&self.writer, &self.observer, look).await?;
+        send_on_empty_line(&mut pane, shell, &[], &Hold::take().await).await?;
+        if self.writer.claim(&listed, self.new_claim(), Some(folder)).await? != Written::Yes {
+            return Err(Error::refused(&pane.look, Refusal::Changed));
+        }
+        self.ledger.pane_opened(&listed);
+        self.observer.look(&listed.id).await
+    }
+
     pub async fn signal(&self, channel: &str) -> Result<Changed> {
         self.observer.directory.whole_server().await?;
         let changed =
@@ -158,7 +188,9 @@ impl Guard {
     }
 
     fn check(&self, look: &Look, write: Write) -> Result<Allowed> {
-        let knowledge = self.ledger.knowledge_of(&look.pane);
+        let claimant = self.observer.directory.claimant();
+        let is_for_commands = claimant.holds(&look.pane) || claimant.borrows(&look.pane);
+        let knowledge = Knowledge { is_for_commands, ..self.ledger.knowledge_of(&look.pane) };
         rules::may_write(look, write, &knowledge, &self.policy)
             .map_err(|why| self.refuse(look, why))
     }

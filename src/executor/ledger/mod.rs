@@ -83,6 +83,7 @@ impl Ledger {
                 .map(Into::into),
             begun: record.begun.clone(),
             running: record.running().cloned(),
+            is_for_commands: false,
         })
     }
 
@@ -127,8 +128,11 @@ impl Ledger {
         self.get(pane, |record| record.typed_at?.elapsed().ok())
     }
 
+    /// Or given a new shell, of which nothing is known yet.
     pub fn pane_opened(&self, pane: &Pane) {
-        self.change(pane, |record| record.opened = true);
+        self.change(pane, |record| {
+            *record = Record { opened: true, used_at: record.used_at, ..Record::default() };
+        });
     }
 
     pub fn has_opened(&self, pane: &Pane) -> bool {

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use crate::executor::error::Result;
 use crate::pane::caller::Caller;
+use crate::pane::claimant::Claimant;
 use crate::pane::foreground::Foreground;
 use crate::pane::listing::{Capture, Pane};
 use crate::pane::scope::{Level, Scope};
@@ -19,6 +20,7 @@ type MakeReceivers = Box<dyn FnOnce() -> Receivers + Send>;
 pub struct Directory {
     pub(in crate::executor) reader: Reader,
     caller: Caller,
+    claimant: Claimant,
     receivers: LazyLock<Receivers, MakeReceivers>,
     /// The keys of the only panes that may be seen.
     only_keys: Option<Vec<String>>,
@@ -35,10 +37,11 @@ impl Directory {
     pub(in crate::executor) fn new(
         reader: Reader,
         caller: Caller,
+        claimant: Claimant,
         receivers: MakeReceivers,
     ) -> Self {
         let receivers = LazyLock::new(receivers);
-        Self { reader, caller, receivers, only_keys: None, last_listed: Mutex::default() }
+        Self { reader, caller, claimant, receivers, only_keys: None, last_listed: Mutex::default() }
     }
 
     /// Hides all other panes. Each target is resolved once, so no later label can widen it.
@@ -57,6 +60,11 @@ impl Directory {
     /// The keys of the only panes that may be seen, if the user has set such a limit.
     pub fn only_keys(&self) -> Option<&[String]> {
         self.only_keys.as_deref()
+    }
+
+    /// Who we are to the panes for commands. Our own pane is known only once they have been listed.
+    pub fn claimant(&self) -> Claimant {
+        self.last_listed().map_or_else(|| self.claimant.clone(), |panes| panes.claimant.clone())
     }
 
     /// The panes, now. With no server there are none.
@@ -145,7 +153,9 @@ impl Directory {
         let may_be_seen =
             |pane: &Pane| self.only_keys.as_ref().is_none_or(|keys| keys.contains(&pane.key()));
         let (visible, hidden) = panes.into_iter().partition(may_be_seen);
-        let panes = Arc::new(Panes { visible, hidden, own, session_id });
+        let pane = own.as_ref().map(|own| own.id.clone());
+        let claimant = Claimant { pane, ..self.claimant.clone() };
+        let panes = Arc::new(Panes { visible, hidden, own, session_id, claimant });
         *lock(&self.last_listed) = Some(panes.clone());
         Ok(Snapshot { panes, captures })
     }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::{Directory, Observer};
 use crate::pane::caller::Caller;
 use crate::pane::carrier::Files;
+use crate::pane::claimant::Claimant;
 use crate::pane::look::Look;
 use crate::pane::shell::Shell;
 use crate::pane::tests::recorded::{self, FILE, RUN_ID, Recorded};
@@ -153,6 +154,7 @@ async fn recorded_looks_are_judged_as_the_real_programs_are() {
     let directory = Directory::new(
         Reader::new(tmux),
         Caller::default(),
+        Claimant::default(),
         Box::new(|| Receivers::new(Vec::new())),
     );
     let stage = Stage {

@@ -30,12 +30,8 @@ fn having_read(look: &Look) -> Knowledge {
     }
 }
 
-fn usual() -> Policy {
-    Policy { session: "agent".into(), ..Policy::default() }
-}
-
 fn after_a_read(look: &Look, write: Write) -> Verdict {
-    may_write(look, write, &having_read(look), &usual())
+    may_write(look, write, &having_read(look), &Policy::default())
 }
 
 #[test]
@@ -74,7 +70,7 @@ fn a_read_of_our_last_command_is_not_taken_for_a_prompt() {
     let running = Some(Running::new(RUN_ID.into(), &look("dash")));
     let knowledge = Knowledge { running, ..having_read(&reading) };
     assert_eq!(
-        may_write(&reading, Write::Command("ls"), &knowledge, &usual()),
+        may_write(&reading, Write::Command("ls"), &knowledge, &Policy::default()),
         Err(LastCommandWaits)
     );
 }
@@ -155,7 +151,7 @@ fn a_write_needs_a_read_of_the_same_program_and_question() {
     ];
     for (name, knowledge, verdict) in table {
         assert_eq!(
-            may_write(&look(name), Write::Strokes(&yes), &knowledge, &usual()),
+            may_write(&look(name), Write::Strokes(&yes), &knowledge, &Policy::default()),
             verdict,
             "{name}"
         );
@@ -163,14 +159,14 @@ fn a_write_needs_a_read_of_the_same_program_and_question() {
 }
 
 #[test]
-fn only_an_empty_prompt_in_our_own_session_needs_no_read() {
+fn only_an_empty_prompt_in_the_pane_for_commands_needs_no_read() {
     let text = strokes("ls", &[]);
     for (name, verdict) in
         [("bash", Ok(AtOnce)), ("bash-half-line", Err(NotRead)), ("repl", Err(NotRead))]
     {
-        let ours = look_with(name, |sighting| sighting.pane.place.session = "agent".into());
+        let knowledge = Knowledge { is_for_commands: true, ..Knowledge::default() };
         assert_eq!(
-            may_write(&ours, Write::Strokes(&text), &Knowledge::default(), &usual()),
+            may_write(&look(name), Write::Strokes(&text), &knowledge, &Policy::default()),
             verdict,
             "{name}"
         );
@@ -183,7 +179,10 @@ fn a_line_that_we_began_is_ours_to_finish() {
     let finish = strokes("tus", &["Enter"]);
     for (typed, verdict) in [("git sta", Ok(AtOnce)), ("ls", Err(HalfTypedLine))] {
         let knowledge = Knowledge { typed: Some(typed.into()), ..having_read(&half) };
-        assert_eq!(may_write(&half, Write::Strokes(&finish), &knowledge, &usual()), verdict);
+        assert_eq!(
+            may_write(&half, Write::Strokes(&finish), &knowledge, &Policy::default()),
+            verdict
+        );
     }
 }
 
@@ -205,8 +204,12 @@ fn a_box_that_we_began_is_ours_to_submit() {
             typed: keys.is_empty().then(|| text.into()),
             ..having_read(&draft)
         };
-        let verdict =
-            may_write(&draft, Write::Strokes(&strokes("0", &["Enter"])), &knowledge, &usual());
+        let verdict = may_write(
+            &draft,
+            Write::Strokes(&strokes("0", &["Enter"])),
+            &knowledge,
+            &Policy::default(),
+        );
         assert_eq!(verdict.is_ok(), is_ours, "{text} {keys:?}");
     }
 }
@@ -215,7 +218,10 @@ fn a_box_that_we_began_is_ours_to_submit() {
 fn the_user_can_let_a_dialog_be_answered() {
     let dialog = look("claude/command");
     let enter = strokes("", &["Enter"]);
-    for policy in [Policy { approve: true, ..usual() }, Policy { confirm: true, ..usual() }] {
+    for policy in [
+        Policy { approve: true, ..Policy::default() },
+        Policy { confirm: true, ..Policy::default() },
+    ] {
         assert_eq!(
             may_write(&dialog, Write::Strokes(&enter), &having_read(&dialog), &policy),
             Ok(AtOnce)

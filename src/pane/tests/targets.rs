@@ -1,6 +1,10 @@
 //! What each target means, and which pane is ours.
 
+use std::time::Duration;
+
 use crate::pane::caller::Caller;
+use crate::pane::claim::Claim;
+use crate::pane::claimant::Claimant;
 use crate::pane::listing::{Pane, Place};
 use crate::pane::scope::{Level, Scope};
 use crate::pane::target::{Miss, Panes};
@@ -120,5 +124,20 @@ fn our_pane_is_told_by_the_variables_only_where_they_can_be_trusted() {
             own,
             "{server_pid:?} {ancestors:?}"
         );
+    }
+}
+
+#[test]
+fn a_pane_of_tool_calls_is_left_over_after_half_a_day_but_never_to_its_own_caller() {
+    let from = |folder: &str| Claimant {
+        session: "main".into(),
+        folder: folder.into(),
+        ..Claimant::default()
+    };
+    let mut panes = panes().visible;
+    panes[0].claim = Claim::parse(&from("/a").claim(Duration::ZERO).to_string());
+    for (folder, hours, count) in [("/b", 11, 0), ("/b", 13, 1), ("/a", 13, 0)] {
+        let now = Duration::from_secs(hours * 3600);
+        assert_eq!(from(folder).left_over(&panes, now, |_| true).len(), count, "{folder} {hours}");
     }
 }

@@ -75,7 +75,7 @@ fn explain(error: Error) -> String {
             format!("Nothing was done: {by} has that label already. Use that pane, or pick another name.")
         }
         Error::NoSuchFolder(folder) => {
-            format!("Nothing was opened: there is no folder {folder:?} that can be entered.")
+            format!("Nothing was started: there is no folder {folder:?} that can be entered.")
         }
         Error::ShellEnded(look) => {
             format!("{} was opened, but its shell ended at once.\n{}", look.pane, look.text())

@@ -95,6 +95,8 @@ pub fn remark(remark: &Remark) -> String {
         }
         Remark::EnterLeftOut => "[the last Enter was left out: the program had taken the input without it]".into(),
         Remark::Opened(pane) => format!("[opened {pane} at {}]", pane.address()),
+        Remark::TypedIn(pane) => format!("[typed in {pane}, whose folder was {}]", pane.folder),
+        Remark::WasBusy(pane) => format!("[{pane} is busy, so another shell was used, without its variables]"),
         Remark::Asks { question } => format!("[it asks: {}]", text::one_line(question, 400)),
         Remark::StaleRowsLeftOut { rows } => format!("[{rows} lines that its screen shows twice are given once]"),
         Remark::AnswerStartHidden => "[the start of the answer is no longer on its screen]".into(),

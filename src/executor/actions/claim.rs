@@ -1,0 +1,83 @@
+//! Finding, among the panes that are open, one for a call with no target.
+
+use crate::executor::{Error, Executor, Result};
+use crate::pane::line;
+use crate::pane::listing::Pane;
+use crate::pane::refusal::Refusal;
+use crate::pane::target::Panes;
+use crate::system;
+
+/// Where to try a command.
+pub struct Candidates {
+    pub panes: Vec<Pane>,
+    /// Where the shell that we used last has got to. A further shell starts there.
+    pub folder: String,
+}
+
+/// The pane that the caller used last.
+pub enum Last {
+    /// Ours, and at its own shell's prompt.
+    AtPrompt(Pane),
+    /// The user's, or with a program or another host in front.
+    InUse(Pane),
+}
+
+pub fn callers_folder(executor: &Executor) -> String {
+    executor.directory().claimant().folder.to_string_lossy().into_owned()
+}
+
+pub async fn candidates(executor: &Executor) -> Result<Candidates> {
+    let panes = executor.directory().panes().await?;
+    let mut held = panes.claimant.held(&panes.visible);
+    held.retain(|pane| !pane.dead);
+    let is_new = |pane: &Pane| pane.claim.is_some_and(|claim| claim.is_new);
+    let settled = held.iter().find(|pane| !is_new(pane));
+    let folder =
+        settled.map_or_else(|| callers_folder(executor), |pane| system::shell_folder(pane));
+    if held.is_empty() {
+        return Ok(Candidates { panes: borrowed(&panes).into_iter().collect(), folder });
+    }
+    held.retain(|pane| is_new(pane) || system::shell_folder(pane) == folder);
+    Ok(Candidates { panes: held.into_iter().cloned().collect(), folder })
+}
+
+/// Notes that a pane of ours is being used. It is refused as busy if it is logged in somewhere, since
+/// a command with no target is meant for this host, or if another caller has just taken it.
+pub async fn hold(executor: &Executor, pane: &Pane) -> Result<()> {
+    if pane.claim.is_none() {
+        return Ok(());
+    }
+    let look = executor.observer.look(&pane.id).await?;
+    if look.is_far() || !executor.guard.claim(pane).await? {
+        return Err(Error::refused(&look, Refusal::NotAtPrompt));
+    }
+    Ok(())
+}
+
+/// Whether the target is the name of the session for commands, and so means `used_last`.
+pub async fn means_used_last(executor: &Executor, target: &str) -> Result<bool> {
+    if target != executor.directory().claimant().session {
+        return Ok(false);
+    }
+    let panes = executor.directory().panes().await?;
+    Ok(panes.used_last_as(target).is_some())
+}
+
+/// That of an earlier task counts only while it is in use, since its shell may be in any folder.
+pub async fn used_last(executor: &Executor) -> Result<Option<Last>> {
+    let panes = executor.directory().panes().await?;
+    if let Some(pane) = panes.claimant.used_last(&panes.visible).filter(|pane| !pane.dead) {
+        let look = executor.observer.look(&pane.id).await?;
+        if !line::is_first_prompt(&look) || !look.at_prompt() || look.is_far() {
+            return Ok(Some(Last::InUse(look.pane)));
+        }
+        if panes.claimant.holds(pane) {
+            return Ok(Some(Last::AtPrompt(look.pane)));
+        }
+    }
+    Ok(borrowed(&panes).map(Last::InUse))
+}
+
+fn borrowed(panes: &Panes) -> Option<Pane> {
+    panes.visible.iter().find(|pane| panes.claimant.borrows(pane) && !pane.dead).cloned()
+}

@@ -1,0 +1,100 @@
+//! Which panes may take a caller's commands that have no target.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::claim::Claim;
+use super::fingerprint::Fingerprint;
+use super::listing::Pane;
+
+/// `tool` and `mcp` never say that they are done, so their pane is theirs for this long,
+const KEPT_FOR: Duration = Duration::from_secs(12 * 3600);
+/// or until so many other panes have been used.
+const KEPT_PANES: usize = 8;
+
+#[derive(Debug, Clone, Default)]
+pub struct Claimant {
+    /// Where commands with no target run.
+    pub session: String,
+    /// Whether the user named that session, and so lent us their own panes in it.
+    pub session_is_chosen: bool,
+    pub folder: PathBuf,
+    /// The id of the pane that we run in.
+    pub pane: Option<String>,
+    /// `None` for `tool` and `mcp`.
+    pub task: Option<Task>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Task {
+    /// It stays the same when a run is continued.
+    pub id: String,
+    pub pid: u32,
+}
+
+impl Claimant {
+    /// For a new shell.
+    pub fn claim(&self, now: Duration) -> Claim {
+        let pid = self.task.as_ref().map(|task| task.pid);
+        Claim { caller: self.caller(), holder: self.holder(), pid, used: now, is_new: true }
+    }
+
+    /// The panes that we hold, the last used first.
+    pub fn held<'a>(&self, panes: &'a [Pane]) -> Vec<&'a Pane> {
+        self.claimed(panes).map(|(pane, _)| pane).filter(|pane| self.holds(pane)).collect()
+    }
+
+    pub fn holds(&self, pane: &Pane) -> bool {
+        self.is_in_reach(pane) && pane.claim.is_some_and(|claim| claim.holder == self.holder())
+    }
+
+    /// Whether it is the user's own, in a session that they chose.
+    pub fn borrows(&self, pane: &Pane) -> bool {
+        self.session_is_chosen && self.is_in_reach(pane) && pane.claim.is_none()
+    }
+
+    /// The pane that we used last, or else an earlier task from the same pane and folder.
+    pub fn used_last<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
+        let earlier = self.claimed(panes).find(|(_, claim)| claim.caller == self.caller());
+        self.held(panes).first().copied().or(earlier.map(|(pane, _)| pane))
+    }
+
+    /// The panes whose holders are done with them, the longest unused first. A label keeps a pane.
+    pub fn left_over<'a>(
+        &self,
+        panes: &'a [Pane],
+        now: Duration,
+        is_alive: impl Fn(u32) -> bool,
+    ) -> Vec<&'a Pane> {
+        let is_done = |rank: usize, claim: Claim| match claim.pid {
+            Some(pid) => !is_alive(pid),
+            None => rank + 1 >= KEPT_PANES || now.saturating_sub(claim.used) > KEPT_FOR,
+        };
+        let ranked = self.claimed(panes).enumerate();
+        let done = ranked.filter(|(rank, (_, claim))| is_done(*rank, *claim));
+        let panes = done.map(|(_, (pane, _))| pane);
+        panes.filter(|pane| pane.label.is_none() && !self.holds(pane)).rev().collect()
+    }
+
+    /// With their claims, the last used first.
+    fn claimed<'a>(&self, panes: &'a [Pane]) -> std::vec::IntoIter<(&'a Pane, Claim)> {
+        let in_reach = panes.iter().filter(|pane| self.is_in_reach(pane));
+        let mut claimed: Vec<_> = in_reach.filter_map(|pane| Some((pane, pane.claim?))).collect();
+        claimed.sort_by_key(|(_, claim)| Reverse(claim.used));
+        claimed.into_iter()
+    }
+
+    fn is_in_reach(&self, pane: &Pane) -> bool {
+        pane.is_in_session(&self.session) && self.pane.as_ref() != Some(&pane.id)
+    }
+
+    fn caller(&self) -> Fingerprint {
+        Fingerprint::of((&self.pane, &self.folder))
+    }
+
+    /// A run that is continued from another folder starts anew there.
+    fn holder(&self) -> Fingerprint {
+        self.task.as_ref().map_or(self.caller(), |task| Fingerprint::of((&task.id, &self.folder)))
+    }
+}
