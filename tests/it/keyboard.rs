@@ -74,6 +74,27 @@ fn a_signal_leaves_the_line_as_it_was_and_runs_nothing() {
 }
 
 #[test]
+fn a_signal_leaves_no_agent_scrolled_up() {
+    const FULL_SCREEN_AGENT: &str = r#"
+        printf '\033[?1049h'; read -e -p say: message; stty -echo; end=900
+        until printf '\033[2J\033[H%s\nsay:' "$(seq -f line-%g $((end - 19)) $end)"; ! read -n4 key; do
+            case $key in *5~) end=$((end - 10)); echo >>~/pages ;; *6~) end=$((end + 10)) ;; esac
+        done"#;
+    let rig = Rig::new();
+    let profile = "[agents.pager.screen]\ninput = '^say:(?<text>.*)'\npages = true";
+    rig.write(".config/kimi-tmux/config.toml", profile);
+    let script = rig.write("pager", FULL_SCREEN_AGENT);
+    let pane = rig.shell("", &format!("bash -c 'exec -a pager bash {}'", script.display()));
+    rig.exec(&["tool", "read", &pane]).exits(0);
+    let mut child = rig.binary(&["tool", "message", &pane, "hi", "--wait"]).spawn().unwrap();
+    let pages = || std::fs::read(rig.home.join("pages")).unwrap_or_default().len();
+    until("some pages", || pages() >= 3);
+    signal("INT", child.id());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(pages() < 88 && rig.screen(&pane).contains("line-900"), "{}", rig.screen(&pane));
+}
+
+#[test]
 fn up_recalls_their_command_or_ours_as_it_was_asked() {
     let rig = Rig::new();
     let suggesting = format!("setopt hist_ignore_space; {}", plugin("zsh-autosuggestions"));
