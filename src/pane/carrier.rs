@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use unicode_width::UnicodeWidthStr;
 
+use super::line;
 use super::listing::Pane;
 use super::look::Look;
 use super::script::{Script, TypedLine};
@@ -105,6 +106,19 @@ impl<'a> Listener<'a> {
             let _ = write!(lines, "{LINE_START}{}\r", for_printf(bytes));
         }
         lines + &Self::end()
+    }
+
+    /// What to type if no shell has answered. It never submits what someone has typed since.
+    pub fn keys_to_give_up(&self, look: &Look) -> String {
+        if ends_in_our_line(&line::up_to_cursor(look)) {
+            // fish leaves a line that it can't parse at its prompt.
+            "\x7f".repeat(self.line.len())
+        } else if look.pane.cursor.column == 0 {
+            // A slow shell may yet start to listen.
+            Self::end()
+        } else {
+            String::new()
+        }
     }
 
     /// Ends the loop. With no script before it, nothing runs.

@@ -129,6 +129,16 @@ fn what_only_looks_like_a_shell_never_gets_the_command() {
 }
 
 #[test]
+fn a_far_fish_runs_nothing_and_keeps_a_clean_line() {
+    let rig = Rig::new();
+    let pane = ssh(&rig, "fish", "function fish_prompt; echo -n 'deploy@far ~# '; end");
+    rig.run_in(&pane, "touch ran").failed("use tmux_send");
+    rig.enter(&pane, "expr 40 + 2");
+    rig.await_text(&pane, "\n42");
+    assert!(!rig.home.join("ran").exists());
+}
+
+#[test]
 fn a_far_prompt_is_seen_to_come_back() {
     let rig = Rig::new();
     let pane = ssh(&rig, "bash", PROMPT);

@@ -67,11 +67,12 @@ impl<'a> WritablePane<'a> {
         let answer = self
             .held
             .await_sign("a shell to listen", LISTENER_TIMEOUT, |look, _| listener.shell(look));
-        let (lines, heard) = match answer.await?.filter(|_| !hold.delays_a_stop()) {
+        let (lines, heard) = match answer.await? {
+            Some(_) if hold.delays_a_stop() => (Listener::end(), Heard::No),
             Some(shell) => {
                 (listener.script(command, shell, &before, &self.look().pane), Heard::Yes)
             }
-            None => (Listener::end(), Heard::No),
+            None => (listener.keys_to_give_up(self.look()), Heard::No),
         };
         self.held.send(&[Piece::Text(&lines, Manner::Typed)]).await?;
         Ok(heard)
