@@ -87,7 +87,7 @@ options! {
     /// The tmux to run
     #[arg(long, value_name = "BIN", help_heading = TMUX)]
     tmux: PathBuf => Forgotten,
-    /// Where commands with no target run [default: agent]
+    /// Where commands with no target run. Your own panes there are used only if you name it [default: agent]
     #[arg(long, value_name = "NAME", help_heading = TMUX)]
     session: String => Kept,
 
