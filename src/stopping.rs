@@ -2,25 +2,24 @@
 
 use std::pin::pin;
 
-use tokio::sync::{RwLock, RwLockReadGuard};
+use tokio::sync::RwLock;
 
-/// Each `Hold` reads it, and a stop writes it. It is fair, so no new hold gets ahead of a stop.
+/// Held work reads it, and a stop writes it. It is fair, so no new hold gets ahead of a stop.
 static GATE: RwLock<()> = RwLock::const_new(());
 
-/// While this lives, `unless` drops no work. So its holder must end soon, and take no second one.
-pub struct Hold {
-    _reading: RwLockReadGuard<'static, ()>,
+/// Keeps `unless` from dropping this work. So it must end soon, and hold nothing itself.
+pub async fn hold<T>(work: impl Future<Output = T>) -> T {
+    let reading = GATE.read().await;
+    let result = work.await;
+    drop(reading);
+    // A stop that has waited comes now, before the caller takes a further step.
+    drop(GATE.read().await);
+    result
 }
 
-impl Hold {
-    pub async fn take() -> Self {
-        Self { _reading: GATE.read().await }
-    }
-
-    /// If so, the holder should only put things back.
-    pub fn delays_a_stop(&self) -> bool {
-        GATE.try_read().is_err()
-    }
+/// If so, held work should only put things back.
+pub fn is_due() -> bool {
+    GATE.try_read().is_err()
 }
 
 /// The work's result, unless a reason to stop comes first.
@@ -52,13 +51,13 @@ mod tests {
     async fn work_is_dropped_only_after_its_hold() {
         let mut steps = Vec::new();
         let work = async {
-            let hold = Hold::take().await;
-            while !hold.delays_a_stop() {
-                yield_now().await;
-            }
-            steps.push("put back");
-            drop(hold);
-            yield_now().await;
+            hold(async {
+                while !is_due() {
+                    yield_now().await;
+                }
+                steps.push("put back");
+            })
+            .await;
             steps.push("went on");
         };
         assert!(unless(yield_now(), work).await.is_err());

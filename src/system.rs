@@ -111,23 +111,30 @@ pub fn parent_variable(name: &str) -> Option<String> {
         .map(Into::into)
 }
 
+/// Linux's flag on a process that has started no program since it was forked.
+const PF_FORKNOEXEC: u32 = 0x40;
+/// macOS's flag on one that has.
+const P_EXEC: u32 = 0x4000;
+
 #[derive(Clone, Copy)]
 pub struct Process {
     pid: u32,
     parent: u32,
     group: u32,
     foreground: u32,
+    is_fork: bool,
 }
 
 impl Process {
     /// From these four numbers, in this order. A process with no terminal has -1 in front.
-    fn parse(fields: [&str; 4]) -> Option<Self> {
+    fn parse(fields: [&str; 4], is_fork: bool) -> Option<Self> {
         let [pid, parent, group, foreground] = fields.map(|field| field.parse().ok());
         Some(Self {
             pid: pid?,
             parent: parent?,
             group: group?,
             foreground: foreground.unwrap_or(0),
+            is_fork,
         })
     }
 }
@@ -145,14 +152,17 @@ impl Processes {
 
     fn from_ps() -> Self {
         let ps = std::process::Command::new("ps")
-            .args(["-Aww", "-o", "pid=,ppid=,pgid=,tpgid=,args="])
+            .args(["-Aww", "-o", "pid=,ppid=,pgid=,tpgid=,f=,args="])
             .output();
         let listing =
             ps.map(|ps| String::from_utf8_lossy(&ps.stdout).into_owned()).unwrap_or_default();
         let row = |line: &str| {
             let mut words = line.split_whitespace();
-            let process =
-                Process::parse([words.next()?, words.next()?, words.next()?, words.next()?])?;
+            let numbers = [words.next()?, words.next()?, words.next()?, words.next()?];
+            let flags = u32::from_str_radix(words.next()?, 16).ok()?;
+            let is_fork =
+                if cfg!(target_os = "linux") { flags & 1 != 0 } else { flags & P_EXEC == 0 };
+            let process = Process::parse(numbers, is_fork)?;
             Some((process, words.map(str::to_owned).collect()))
         };
         Self::Listed(listing.lines().filter_map(row).collect())
@@ -163,8 +173,10 @@ impl Processes {
             Self::Listed(rows) => rows.iter().map(|row| row.0).find(|process| process.pid == pid),
             Self::Proc => {
                 let stat = read(pid, "stat")?;
-                let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').take(6).collect();
-                Process::parse([&pid.to_string(), fields.get(1)?, fields.get(2)?, fields.get(5)?])
+                let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').take(7).collect();
+                let [_, parent, group, _, _, foreground, flags] = fields.try_into().ok()?;
+                let is_fork = flags.parse::<u32>().ok()? & PF_FORKNOEXEC != 0;
+                Process::parse([&pid.to_string(), parent, group, foreground], is_fork)
             }
         }
     }
@@ -218,8 +230,29 @@ impl Processes {
 
     /// What is in front on the terminal of this process.
     pub fn foreground(&self, pid: u32) -> Option<Foreground> {
+        Some(self.group(pid, self.process(pid)?.foreground))
+    }
+
+    /// The same, for a terminal with a line editor. A shell's plug-ins fork it at each key, and the
+    /// fork has the terminal for a moment. The shell counts as in front all the while.
+    pub fn foreground_of_editor(&self, pid: u32) -> Option<Foreground> {
+        let front = self.foreground(pid)?;
+        if front.members.iter().any(|member| !member.is_fork) {
+            return Some(front);
+        }
+        match self.process(front.group) {
+            Some(fork) if fork.is_fork && fork.pid != pid => {
+                Some(self.group(pid, self.process(fork.parent)?.group))
+            }
+            Some(_) => Some(front),
+            // It has just ended.
+            None => self.foreground(pid),
+        }
+    }
+
+    /// A process group on the terminal of this process.
+    fn group(&self, pid: u32, group: u32) -> Foreground {
         const MOST: usize = 32;
-        let group = self.process(pid)?.foreground;
         let in_group = |&pid: &u32| self.process(pid).is_some_and(|process| process.group == group);
         let mut members = vec![group];
         if group != pid {
@@ -234,10 +267,10 @@ impl Processes {
         }
         let member = |pid| {
             let command_line = self.command_line(pid).filter(|words| !words.is_empty())?;
-            Some(Member { pid, command_line })
+            Some(Member { pid, command_line, is_fork: self.process(pid)?.is_fork })
         };
         let members = members.into_iter().take(MOST).filter_map(member).collect();
-        Some(Foreground { group, members, name: None })
+        Foreground { group, members, name: None }
     }
 }
 
@@ -260,6 +293,7 @@ mod tests {
                 process.parent,
                 process.group,
                 process.foreground,
+                process.is_fork,
                 table.command_line(process.pid).unwrap()[0].clone(),
             )
         };

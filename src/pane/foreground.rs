@@ -16,6 +16,8 @@ pub struct Foreground {
 pub struct Member {
     pub pid: u32,
     pub command_line: Vec<String>,
+    /// Whether it is a copy of its parent that has started no other program, as a subshell is.
+    pub is_fork: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,7 +1,6 @@
 //! What is in front in a pane, and what it is doing: from its processes, its terminal and its screen.
 
-use super::foreground::Foreground;
-use super::listing::Pane;
+use super::foreground::{Foreground, program_name};
 use super::look::{CursorRow, Look, Program, Sighting, screen_of};
 use super::prompt::{Sign, holds_prompt, shell_sign};
 use super::shell::Shell;
@@ -28,7 +27,7 @@ pub fn judge(
     agent_in: impl FnOnce(&Foreground) -> Option<Receiver>,
     masking: &Masking,
 ) -> Look {
-    let shell = shell_in_front(&mut sighting.front, &sighting.pane);
+    let shell = shell_in_front(&mut sighting);
     let screen = screen_of(&sighting.pane, &sighting.capture, sighting.tty);
     let (program, verdict) = if sighting.pane.dead {
         (Program::Dead, Activity::Unknown.because("tmux says that the pane is dead"))
@@ -48,11 +47,17 @@ pub fn judge(
 }
 
 /// A shell that has lent its terminal to a picker is not in front; the picker is made the leader.
-fn shell_in_front(front: &mut Foreground, pane: &Pane) -> Option<Shell> {
+fn shell_in_front(Sighting { front, pane, tty, .. }: &mut Sighting) -> Option<Shell> {
     // Where processes can't be seen, as in a sandbox, tmux's word is all there is.
     let by_name = [pane.command.clone()];
     let leader = front.members.first().map_or(&by_name[..], |leader| &leader.command_line);
     let shell = Shell::interactive(leader)?;
+    // In `(python; ls)`, a subshell leads the group, but the line editor is Python's.
+    let program = front.members.iter().find(|member| !member.is_fork);
+    if let Some(program) = program.filter(|it| it.pid != front.group && tty.input == Input::Raw) {
+        front.name = Some(program_name(&program.command_line).into());
+        return None;
+    }
     let Some(picker) = front.programs().position(|program| PICKERS.contains(&program)) else {
         return Some(shell);
     };

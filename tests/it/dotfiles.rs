@@ -169,3 +169,18 @@ fn tracing_and_strict_options() {
         ("busybox sh", "set -xuC", &[]),
     ]);
 }
+
+#[test]
+fn plug_ins_that_run_something_at_each_key() {
+    let at_each_key =
+        |work| format!("self-insert() {{ zle .self-insert; zle -R; {work} }}; zle -N self-insert");
+    let forks = at_each_key("(zmodload zsh/zselect; zselect -t 5; :)");
+    check(&[("zsh", &forks, &[]), ("zsh", &at_each_key("sleep 0.05"), &[])]);
+
+    let rig = Rig::new();
+    let pane = rig.shell_with("zsh", &forks);
+    let calls = ["read()", "type('expr 40 + 2')", "read()", "keys('Enter')"];
+    let calls = calls.map(|call| call.replacen("(", &format!("('{pane}', "), 1));
+    rig.call(&calls.each_ref().map(String::as_str))[3].gave("Pressed");
+    rig.await_text(&pane, "\n42");
+}

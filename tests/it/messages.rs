@@ -120,14 +120,14 @@ fn a_message_goes_nowhere_that_a_shell_could_run_it() {
     for (pane, why) in [(&prompt, at_a_shell), (&busy, before_a_shell), (&remote, at_a_shell)] {
         rig.call(&[&format!("read('{pane}')"), &format!("message('{pane}', 'hi')")])[1].failed(why);
     }
-    for (pane, why) in [(&busy, before_a_shell), (&remote, at_a_shell)] {
+    let is_a_shell = "is a shell, which would run this message";
+    for (pane, why) in [(&busy, before_a_shell), (&remote, is_a_shell)] {
         rig.call(&[
             &format!("read('{pane}')"),
             &format!("send('{pane}', '[tmux-bridge from:a] hi')"),
         ])[1]
             .failed(why);
     }
-    let is_a_shell = "is a shell, which would run this message";
     for (write, why) in
         [("type", is_a_shell), ("send", is_a_shell), ("run", "a message, not a command")]
     {

@@ -193,6 +193,6 @@ fn with_no_server_the_list_says_so_and_a_command_starts_one() {
     let results = rig.run_with(&agent, &[]).says("tmux attach -t").results();
     results[0].gave("No tmux server is running");
     results[1].failed("No tmux server is running");
-    results[2].gave("42\nexit status 0");
+    results[2].gave("42\n").gave("exit status 0");
     until("the session", || rig.tmux(&["list-sessions", "-F", "#S"]) == "agent");
 }

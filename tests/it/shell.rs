@@ -292,6 +292,17 @@ fn a_repl_that_run_started_is_no_shell_prompt() {
 }
 
 #[test]
+fn a_repl_in_a_subshell_is_no_shell_prompt() {
+    let rig = Rig::new();
+    for shell in [BASH, "zsh -f", "dash"] {
+        let pane = rig.shell("", shell);
+        rig.run_in(&pane, &format!("({} -q; true)", program("python").display()))
+            .gave("[foreground: python");
+        rig.run_in(&pane, "ls").failed("not at a shell prompt");
+    }
+}
+
+#[test]
 fn send_drives_a_python_repl() {
     let rig = Rig::new();
     rig.shell("sh", BASH);

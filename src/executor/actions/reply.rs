@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::executor::guard::Page;
+use crate::executor::guard::{Page, ScrollablePane};
 use crate::executor::observer::follow_whole;
 use crate::executor::{Executor, Remark, Report, Result};
 use crate::pane::ending::{Ending, ReplyEnding};
@@ -11,7 +11,7 @@ use crate::pane::look::Look;
 use crate::pane::reply::{Replying, Scrolled, Sent, page_of};
 use crate::pane::trail::Trail;
 use crate::screen::Answer;
-use crate::stopping::Hold;
+use crate::stopping;
 
 const MOST_PAGES: usize = 100;
 
@@ -69,14 +69,18 @@ fn show_answer(executor: &Executor, look: &Look, answer: Answer) -> Report {
 
 /// A full-screen agent keeps its history to itself: scrolls up to the message, and back down.
 async fn read_pages(executor: &Executor, look: &Look, sent: &Sent) -> Result<Answer> {
-    let mut pane = executor.guard.scrollable(look.clone()).await?;
+    let pane = executor.guard.scrollable(look.clone()).await?;
     // A signal must not leave the agent scrolled up.
-    let hold = Hold::take().await;
+    stopping::hold(scroll_and_read(pane, sent)).await
+}
+
+async fn scroll_and_read(mut pane: ScrollablePane<'_>, sent: &Sent) -> Result<Answer> {
+    let agent = pane.look().agent().cloned();
     let mut history = page_of(pane.look());
     let mut pages = 0;
     while pages < MOST_PAGES
-        && !hold.delays_a_stop()
-        && !history.answer_to(sent.message(), look.agent()).whole
+        && !stopping::is_due()
+        && !history.answer_to(sent.message(), agent.as_ref()).whole
     {
         pages += 1;
         let showed_more = pane.scroll(Page::Up).await? == Scrolled::Moved
@@ -88,5 +92,5 @@ async fn read_pages(executor: &Executor, look: &Look, sent: &Sent) -> Result<Ans
     for _ in 0..pages {
         pane.scroll(Page::Down).await?;
     }
-    Ok(history.answer_to(sent.message(), look.agent()))
+    Ok(history.answer_to(sent.message(), agent.as_ref()))
 }

@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::time::Duration;
 
+use tokio::time::{Instant, sleep};
+
 use super::turn::Turn;
 use crate::executor::error::{Error, Result};
 use crate::executor::observer::{Observer, Pace, Seen, Watched, poll};
@@ -13,40 +15,69 @@ use crate::pane::refusal::Refusal;
 use crate::pane::strokes::Piece;
 use crate::tmux::{Provided, Writer, Written};
 
+/// How long a program that a shell's plug-in has started may stay in front.
+const SLOWEST_HELPER: Duration = Duration::from_secs(2);
+const HELPER_PAUSE: Duration = Duration::from_millis(20);
+
 pub struct HeldPane<'a> {
     writer: &'a Writer,
     observer: &'a Observer,
     /// The latest look.
     pub look: Look,
     pub turn: Turn,
+    /// Set once a shell has been typed to. Its plug-ins may run a program at each key.
+    pub may_have_a_helper: bool,
 }
 
 impl<'a> HeldPane<'a> {
     /// Waits for our turn on the pane.
     pub async fn take(writer: &'a Writer, observer: &'a Observer, look: Look) -> Result<Self> {
-        let mut pane = Self { writer, observer, turn: Turn::take(&look).await?, look };
+        let mut pane = Self {
+            writer,
+            observer,
+            turn: Turn::take(&look).await?,
+            look,
+            may_have_a_helper: false,
+        };
         if pane.turn.was_waited_for {
             pane.refresh().await?;
         }
         Ok(pane)
     }
 
-    pub async fn send(&self, pieces: &[Piece<'_>]) -> Result<()> {
+    pub async fn send(&mut self, pieces: &[Piece<'_>]) -> Result<()> {
         match self.try_send(pieces, Provided::PaneIsSame).await? {
             Written::Yes => Ok(()),
             Written::PaneChanged => Err(Error::refused(&self.look, Refusal::Changed)),
         }
     }
 
-    pub async fn try_send(&self, pieces: &[Piece<'_>], provided: Provided) -> Result<Written> {
+    pub async fn try_send(&mut self, pieces: &[Piece<'_>], provided: Provided) -> Result<Written> {
+        let written = self.writer.send(&self.look.pane, pieces, provided).await?;
+        if written == Written::Yes || !self.may_have_a_helper {
+            return Ok(written);
+        }
+        let cursor = self.look.pane.cursor;
+        self.refresh().await?;
+        if provided == Provided::CursorIsSame && self.look.pane.cursor != cursor {
+            return Ok(Written::PaneChanged);
+        }
         Ok(self.writer.send(&self.look.pane, pieces, provided).await?)
     }
 
     /// Looks again, and fails if the pane no longer runs the same program.
     pub async fn refresh(&mut self) -> Result<Seen> {
-        let look = self.observer.look_again(&self.look, ANCHOR_ROWS).await?;
-        let look = look.filter(|look| look.identity() == self.look.identity() && !look.pane.dead);
-        let look = look.ok_or_else(|| Error::refused(&self.look, Refusal::Changed))?;
+        let started = Instant::now();
+        let look = loop {
+            let look = self.observer.look_again(&self.look, ANCHOR_ROWS).await?;
+            match look.filter(|look| !look.pane.dead) {
+                Some(look) if look.identity() == self.look.identity() => break look,
+                Some(_) if self.may_have_a_helper && started.elapsed() < SLOWEST_HELPER => {
+                    sleep(HELPER_PAUSE).await
+                }
+                _ => return Err(Error::refused(&self.look, Refusal::Changed)),
+            }
+        };
         let is_same = look.is_drawn_like(&self.look) && look.pane.cursor == self.look.pane.cursor;
         self.look = look;
         Ok(if is_same { Seen::NoChange } else { Seen::Change })

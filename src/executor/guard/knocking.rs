@@ -10,7 +10,7 @@ use crate::pane::moment::Moment;
 use crate::pane::refusal::Refusal;
 use crate::pane::shell::Shell;
 use crate::pane::strokes::{Manner, Piece};
-use crate::stopping::Hold;
+use crate::stopping;
 use crate::tmux::{Provided, Written};
 
 /// How long a shell may take to show a key. It may still be working its prompt out.
@@ -20,15 +20,15 @@ const WRONG_PLACE_STANDS: Duration = Duration::from_millis(500);
 /// How often the knock is taken back while the user types on.
 const WITHDRAWALS: usize = 5;
 
-/// Sends the pieces if the line at the shell's prompt is empty.
+/// Sends the pieces if the line at the shell's prompt is empty. It needs a `stopping::hold`.
 pub async fn send_on_empty_line(
     pane: &mut HeldPane<'_>,
     shell: Shell,
     pieces: &[Piece<'_>],
-    hold: &Hold,
 ) -> Result<()> {
     let earlier = pane.look.clone();
     type_keys(pane, KNOCK).await?;
+    pane.may_have_a_helper = true;
     let Some(knock) = await_sign(pane, "a knock", |look, _| Knock::find(&earlier, look)).await?
     else {
         type_keys(pane, &Knock::unseen().keys_to_withdraw()).await?;
@@ -43,7 +43,7 @@ pub async fn send_on_empty_line(
         knock.line().is_some() || Knock::find(&earlier, &pane.look).as_ref() == Some(&knock);
     let why = if line == Line::InUse {
         Refusal::HalfTypedLine
-    } else if hold.delays_a_stop() {
+    } else if stopping::is_due() {
         Refusal::Cancelled
     } else {
         let erase = knock.keys_to_erase();
@@ -109,7 +109,7 @@ async fn withdraw(pane: &mut HeldPane<'_>, earlier: &Look, first: &Knock) -> Res
     type_keys(pane, &keys(&pane.look)).await
 }
 
-async fn type_keys(pane: &HeldPane<'_>, keys: &str) -> Result<()> {
+async fn type_keys(pane: &mut HeldPane<'_>, keys: &str) -> Result<()> {
     pane.send(&[Piece::Text(keys, Manner::Typed)]).await
 }
 

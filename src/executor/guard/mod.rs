@@ -29,7 +29,7 @@ use crate::pane::refusal::{Refusal, Shows};
 use crate::pane::rules::{self, Allowed, Knowledge, Policy, Write};
 use crate::pane::scope::Scope;
 use crate::screen::Asks;
-use crate::stopping::Hold;
+use crate::stopping;
 use crate::system::{self, Processes};
 use crate::text;
 use crate::tmux::{self, Change, NewPane, Signal, Spot, Tmux, Writer, Written};
@@ -146,7 +146,7 @@ impl Guard {
         self.asker.ask(request.even_if_trusted()).await?;
         let listed = look.pane.clone();
         let mut pane = HeldPane::take(&self.writer, &self.observer, look).await?;
-        send_on_empty_line(&mut pane, shell, &[], &Hold::take().await).await?;
+        stopping::hold(send_on_empty_line(&mut pane, shell, &[])).await?;
         if self.writer.claim(&listed, self.new_claim(), Some(folder)).await? != Written::Yes {
             return Err(Error::refused(&pane.look, Refusal::Changed));
         }

@@ -19,7 +19,7 @@ use crate::pane::reply::{Scrolled, Scrolling};
 use crate::pane::rules::Allowed;
 use crate::pane::strokes::{Manner, Piece};
 use crate::screen::Activity;
-use crate::stopping::Hold;
+use crate::stopping;
 
 /// For watching what our input does.
 const PACE: Pace = Pace::Every(Duration::from_millis(50));
@@ -51,7 +51,7 @@ impl<'a> WritablePane<'a> {
 
     /// Sends the pieces in one write, so that no key of the user's comes between them.
     pub async fn send(&mut self, pieces: &[Piece<'_>]) -> Result<()> {
-        self.send_holding(pieces, &Hold::take().await).await
+        stopping::hold(self.send_unheld(pieces)).await
     }
 
     /// Submits the listener's line, and then the command's script if a shell answers.
@@ -60,15 +60,17 @@ impl<'a> WritablePane<'a> {
         listener: &Listener<'_>,
         command: &str,
     ) -> Result<Heard> {
-        let hold = Hold::take().await;
+        stopping::hold(self.talk_to_listener(listener, command)).await
+    }
+
+    async fn talk_to_listener(&mut self, listener: &Listener<'_>, command: &str) -> Result<Heard> {
         let before = self.look().pane.clone();
-        self.send_holding(&[Piece::Text(&listener.line, Manner::Pasted), Piece::ENTER], &hold)
-            .await?;
+        self.send_unheld(&[Piece::Text(&listener.line, Manner::Pasted), Piece::ENTER]).await?;
         let answer = self
             .held
             .await_sign("a shell to listen", LISTENER_TIMEOUT, |look, _| listener.shell(look));
         let (lines, heard) = match answer.await? {
-            Some(_) if hold.delays_a_stop() => (Listener::end(), Heard::No),
+            Some(_) if stopping::is_due() => (Listener::end(), Heard::No),
             Some(shell) => {
                 (listener.script(command, shell, &before, &self.look().pane), Heard::Yes)
             }
@@ -78,11 +80,11 @@ impl<'a> WritablePane<'a> {
         Ok(heard)
     }
 
-    async fn send_holding(&mut self, pieces: &[Piece<'_>], hold: &Hold) -> Result<()> {
+    async fn send_unheld(&mut self, pieces: &[Piece<'_>]) -> Result<()> {
         match std::mem::replace(&mut self.allowed, Allowed::AtOnce) {
             Allowed::AtOnce => self.held.send(pieces).await,
             Allowed::IfLineIsEmpty(shell) => {
-                send_on_empty_line(&mut self.held, shell, pieces, hold).await
+                send_on_empty_line(&mut self.held, shell, pieces).await
             }
         }
     }
@@ -164,7 +166,7 @@ impl<'a> ScrollablePane<'a> {
             Page::Down => Key::page_down(),
         };
         let mut scrolling = Scrolling::new(self.look());
-        // The pager has a hold already.
+        // All of the paging is held already.
         self.0.held.send(&[Piece::Keys(&[key])]).await?;
         self.0.watch("a page", |look, moment| scrolling.ending(look, moment)).await
     }

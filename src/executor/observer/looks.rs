@@ -12,6 +12,7 @@ use crate::pane::look::{Look, Sighting};
 use crate::pane::mark::ANCHOR_ROWS;
 use crate::pane::target::{Miss, Panes};
 use crate::redact::Masking;
+use crate::screen::Input;
 use crate::sync::lock;
 use crate::system::{self, Processes};
 use crate::tmux::{self, Survey, Surveyed, Wanted};
@@ -181,7 +182,13 @@ fn sight(pane: Pane, capture: Capture, rows: usize, processes: &Processes) -> Si
     let (front, tty) = if pane.dead {
         (Foreground::default(), system::UNKNOWN_TTY)
     } else {
-        (processes.foreground(pane.pid).unwrap_or_default(), system::tty_of(&pane))
+        let tty = system::tty_of(&pane);
+        let front = if tty.input == Input::Raw && tty.edits_lines {
+            processes.foreground_of_editor(pane.pid)
+        } else {
+            processes.foreground(pane.pid)
+        };
+        (front.unwrap_or_default(), tty)
     };
     Sighting { pane, own: false, capture, rows, front, tty }
 }

@@ -79,7 +79,9 @@ impl Recorded {
     fn sighting(&self) -> Sighting {
         let group = if self.front_is_own { PANE_PID } else { PANE_PID + 1 };
         let members = self.front.iter().cloned().zip(group..);
-        let members = members.map(|(command_line, pid)| Member { pid, command_line }).collect();
+        let members = members
+            .map(|(command_line, pid)| Member { pid, command_line, is_fork: false })
+            .collect();
         let pane = Pane {
             id: "%1".into(),
             pid: PANE_PID,

@@ -41,7 +41,7 @@ fn each_look_has_its_state() {
 
 #[test]
 fn a_picker_in_the_shells_own_group_is_what_is_in_front() {
-    let picker = Member { pid: 7, command_line: vec!["/usr/bin/fzf".into()] };
+    let picker = Member { pid: 7, command_line: vec!["/usr/bin/fzf".into()], is_fork: false };
     let picking = look_with("bash", |sighting| sighting.front.members.push(picker));
     assert_eq!((picking.name(), picking.at_prompt()), ("fzf", false));
     assert_ne!(picking.identity(), look("bash").identity());
