@@ -87,7 +87,13 @@ pub fn shares_folder(pid: u32, folder: &Path) -> bool {
 /// The folder of the pane's own shell. tmux tells that of the program in front, which may have left it.
 pub fn shell_folder(pane: &Pane) -> String {
     let folder = std::fs::read_link(format!("/proc/{}/cwd", pane.pid));
-    folder.map_or(pane.folder.clone(), |folder| folder.to_string_lossy().into_owned())
+    let folder = folder.map_or(pane.folder.clone(), |folder| folder.to_string_lossy().into_owned());
+    made_anew(&folder).unwrap_or(&folder).into()
+}
+
+/// The path of a process's folder, if that was removed and another has its place. Only Linux tells.
+pub fn made_anew(folder: &str) -> Option<&str> {
+    folder.strip_suffix(" (deleted)").filter(|path| Path::new(path).is_dir())
 }
 
 /// The time since 1970.

@@ -54,11 +54,12 @@ impl Files {
         let script = Script { command, id, shell, file: Some(&command_file), typed }.text();
         // A paste passes by the keys that plug-ins bind, such as `{`. But fish drops its leading space.
         let manner = if shell == Shell::Fish { Manner::Typed } else { Manner::Pasted };
-        Self {
-            line,
-            manner,
-            files: [(script_file, script), (command_file, format!("{command}\n"))],
-        }
+        let command = match shell {
+            // zsh's `.` turns the status of an error, such as a glob that fits nothing, into 126.
+            Shell::Zsh => format!("{} eval {}\n", shell.builtin(), shell.quote(command)),
+            _ => format!("{command}\n"),
+        };
+        Self { line, manner, files: [(script_file, script), (command_file, command)] }
     }
 }
 

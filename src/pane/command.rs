@@ -47,7 +47,7 @@ pub fn ready_shell(look: &Look) -> Result<Shell, Refusal> {
     match look.program {
         Program::Shell { shell: Shell::Other, .. } => Err(Refusal::UnknownShell),
         Program::Shell { shell, at_prompt: true } => {
-            let is_in_use = line::shows_draft(look) || line::continues_a_command(look);
+            let is_in_use = line::shows_draft(look) || line::unfinished_command(look).is_some();
             if is_in_use { Err(Refusal::HalfTypedLine) } else { Ok(shell) }
         }
         _ => Err(Refusal::NotAtPrompt),

@@ -4,6 +4,7 @@ use super::foreground::{Foreground, program_name};
 use super::look::{CursorRow, Look, Program, Sighting, screen_of};
 use super::prompt::{Sign, holds_prompt, shell_sign};
 use super::shell::Shell;
+use super::unfinished;
 use crate::redact::Masking;
 use crate::screen::{self, Activity, Asks, Input, Question, Receiver, Verdict};
 use crate::text;
@@ -88,7 +89,8 @@ fn shows_far_prompt(Sighting { pane, capture, front, tty, .. }: &Sighting) -> bo
 fn judge_shell(shell: Shell, sighting: &Sighting) -> (Program, Verdict) {
     let Sighting { pane, capture, tty, .. } = sighting;
     let left = CursorRow::of(capture, pane.cursor).left;
-    let takes_a_command = takes_a_command(shell, sighting, &left);
+    let takes_a_command =
+        takes_a_command(shell, sighting, &left) && !unfinished::is_reading(&capture.text, &left);
     let shows_prompt = holds_prompt(&left);
     // The shell's own `read` can ask a question, but a half-typed `ls file? ` is none.
     let on_screen = screen::assess(&screen_of(pane, capture, *tty), None);

@@ -5,19 +5,13 @@ use unicode_width::UnicodeWidthStr;
 
 use super::look::{CursorRow, Look};
 use super::prompt::{ends_in_only_sign, ends_like_prompt, holds_prompt};
-use super::script::is_end_marker;
 use super::strokes::Strokes;
+use super::unfinished;
 use crate::screen::Activity;
 use crate::text;
 
 /// A prompt on the right ends within this many columns of the edge.
 const RIGHT_MARGIN: usize = 3;
-/// How zsh names what is still open in its `>` prompt, and fish its `read`.
-#[rustfmt::skip]
-const STILL_OPEN: [&str; 21] = [
-    "quote", "dquote", "bquote", "heredoc", "heredocd", "pipe", "cmdand", "cmdor", "cmdsubst", "subsh", "cursh",
-    "for", "while", "if", "then", "else", "case", "function", "array", "math", "read",
-];
 
 /// Whether the line is a prompt with nothing after it, as far as its look can tell.
 pub(super) fn looks_empty(look: &Look) -> bool {
@@ -41,21 +35,13 @@ pub(super) fn shows_draft(look: &Look) -> bool {
     let has_text_after = !right.trim().is_empty() && !has_right_prompt;
     let has_text_below = look.visible_rows().len() > cursor.row + 1;
     let is_in_a_word = !left.ends_with(' ') && !ends_like_prompt(&left) && holds_prompt(&left);
-    has_text_after || has_text_below || is_in_a_word
+    let searches_history = left.contains("i-search)`");
+    has_text_after || has_text_below || is_in_a_word || searches_history
 }
 
-/// Whether the prompt asks for the rest of a command.
-pub(super) fn continues_a_command(look: &Look) -> bool {
-    let left = look.cursor_row().left;
-    match left.trim().strip_suffix('>') {
-        // A bare `>` is someone's own prompt only if no other kind of line leads up to it.
-        Some("") => {
-            let before = look.capture.text.lines().rfind(|line| !line.starts_with('>'));
-            before.is_some_and(|line| !is_end_marker(line))
-        }
-        Some(words) => words.rsplit(' ').next().is_some_and(|last| STILL_OPEN.contains(&last)),
-        None => false,
-    }
+/// The command of which the prompt asks for the rest, masked.
+pub(super) fn unfinished_command(look: &Look) -> Option<String> {
+    unfinished::command(look.text(), &look.cursor_row().left)
 }
 
 /// Whether the pane ends in the text that we typed last, so that the line is ours to finish.
@@ -94,6 +80,11 @@ impl Begun {
         let may_recall = strokes.keys.iter().any(|key| key.moves());
         let may_be_folded = !strokes.keys.iter().any(|key| key.submits());
         (!start.is_empty() || may_recall).then_some(Self { start, may_be_folded })
+    }
+
+    /// Whether this text holds what we began with.
+    pub(super) fn is_in(&self, text: &str) -> bool {
+        !self.start.is_empty() && squeezed(text).contains(&self.start)
     }
 
     /// `typed` is the text that we typed last, if no key has followed. Nothing may stand after it.

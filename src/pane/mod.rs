@@ -35,4 +35,5 @@ pub mod target;
 #[cfg(test)]
 pub mod tests;
 pub mod trail;
+mod unfinished;
 pub mod wait;

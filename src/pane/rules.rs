@@ -183,9 +183,13 @@ fn submitting_at_prompt(
         return Ok(Allowed::AtOnce);
     };
     let line_is_ours = || knowledge.typed.as_ref().is_some_and(|typed| line::ends_in(look, typed));
+    let is_begun_by_another =
+        |command: String| !knowledge.begun.as_ref().is_some_and(|begun| begun.is_in(&command));
     if shell == Shell::Other || !strokes.submits_text(look) || line_is_ours() {
         Ok(Allowed::AtOnce)
-    } else if line::shows_draft(look) {
+    } else if line::shows_draft(look)
+        || line::unfinished_command(look).is_some_and(is_begun_by_another)
+    {
         Err(Refusal::HalfTypedLine)
     } else {
         Ok(Allowed::IfLineIsEmpty(shell))

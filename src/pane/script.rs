@@ -105,8 +105,12 @@ impl Script<'_> {
     fn end(&self) -> String {
         let format = format!(r"{TERMINAL_RESET}\n\033[J\033[2m{}%s\033[0m\n", end_marker(self.id));
         let end = self.printf(&format, &format!("\"{}\"", self.shell.status()));
+        if self.shell == Shell::Fish {
+            return end;
+        }
+        // A sourced file may have left `set -e` on, and the next failure would close the pane.
         // After an `eval` of an unclosed quote, bash 5.2 misreads the next line that it parses.
-        if self.shell == Shell::Bash { end + "\n\\command eval :" } else { end }
+        format!("{end}\n{builtin} set +e\n{builtin} eval :", builtin = self.shell.builtin())
     }
 
     /// A line that was typed ahead, such as `clear`, could take the status away before it is seen.

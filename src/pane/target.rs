@@ -142,7 +142,7 @@ fn is_in_window(pane: &Pane, place: &Place, written: &str) -> bool {
     })
 }
 
-fn is_pane_id(target: &str) -> bool {
+pub fn is_pane_id(target: &str) -> bool {
     target.strip_prefix('%').is_some_and(|number| number.parse::<u32>().is_ok())
 }
 

@@ -13,6 +13,7 @@ use crate::executor::actions::{claim, reply, run};
 use crate::limits;
 use crate::pane::key::Key;
 use crate::pane::strokes::{Manner, Strokes};
+use crate::pane::target::is_pane_id;
 
 /// Runs a command at a shell prompt; returns its output and exit status.
 ///
@@ -37,6 +38,9 @@ impl Tool for Run {
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         let timeout = seconds(self.timeout)?;
         Ok(match self.target {
+            None if is_pane_id(&self.command) => {
+                fail!("Nothing was run: {} is a pane. Give a command too.", self.command)
+            }
             None => untargeted::run_anywhere(executor, &self.command, timeout).await?,
             Some(target) if claim::means_used_last(executor, &target).await? => {
                 untargeted::run_in_last(executor, &self.command, timeout).await?

@@ -63,18 +63,21 @@ pub async fn send_to_last(
 }
 
 async fn last_or_new(executor: &Executor) -> Result<Pane> {
-    let folder = claim::callers_folder(executor);
+    let mut folder = claim::folder_of(executor, None);
     let pane = match claim::used_last(executor).await? {
         Some(Last::InUse(pane)) => return Ok(pane),
-        Some(Last::AtPrompt(pane)) => pane,
+        Some(Last::AtPrompt(pane)) => {
+            folder = claim::folder_of(executor, Some(&pane));
+            pane
+        }
         None => open::shell_for_commands(executor, &folder).await?,
     };
     take(executor, pane, &folder).await
 }
 
-/// Notes that we use the pane. A new shell is first brought back from where a start-up file took it.
+/// Notes that we use the pane. Its shell is first brought to the folder, if need be.
 async fn take(executor: &Executor, mut pane: Pane, folder: &str) -> Result<Pane> {
-    if pane.claim.is_some_and(|claim| claim.is_new) {
+    if claim::may_be_astray(&pane) {
         run::change_folder(executor, &pane.id, folder).await?;
         pane.folder = folder.into();
     }

@@ -1,6 +1,7 @@
 //! Nothing of the user's is harmed: their line, their history and their shell.
 
 use crate::dotfiles::plugin;
+use crate::dotfiles::starship;
 use crate::rig::{BASH, Rig, signal, until};
 
 /// Puts a `tmux` first on the rig's path that runs `meanwhile` just before our write number `nth`.
@@ -145,4 +146,60 @@ fn send_spares_a_draft_in_an_input_box_but_finishes_its_own() {
     rig.await_text(&pane, "\n1002");
     rig.call(&["read('py')", "type('py', '40 +')", "wait('py', idle=0.3)", "send('py', '2')"])[3]
         .gave("42");
+}
+
+#[test]
+fn an_unfinished_command_is_not_finished_under_any_prompt() {
+    let rig = Rig::new();
+    let setups = [
+        ("bash", starship("bash")),
+        ("zsh", starship("zsh")),
+        ("bash", "PS1='$ ' PS2='... '".into()),
+        ("zsh", "PS2='%_ ❯ '".into()),
+        ("dash", String::new()),
+    ];
+    for (shell, startup) in setups {
+        let pane = rig.shell_with(shell, &startup);
+        rig.press(&pane, &["expr 40 + 2 &&", "Enter"]);
+        rig.run_in(&pane, "true").failed("half-typed");
+        rig.call(&[&format!("read('{pane}')"), &format!("send('{pane}', 'true')")])[1]
+            .failed("half-typed");
+        assert!(!rig.screen(&pane).contains("42\n"), "{}", rig.screen(&pane));
+    }
+}
+
+#[test]
+fn send_may_finish_a_command_that_it_began() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    let lines = ["for n in 2; do", "expr 40 + $n", "done"].map(|it| format!("send('sh', '{it}')"));
+    rig.call(&["read('sh')", &lines[0], &lines[1], &lines[2]])[3].gave("42");
+}
+
+#[test]
+fn a_search_of_the_history_and_a_read_with_an_editor_get_no_command() {
+    let rig = Rig::new();
+    let scenes: [(&str, &[&str]); 3] = [
+        ("bash", &["echo list", "Enter", "C-r"]),
+        ("fish", &["read -P 'Name> ' n", "Enter"]),
+        ("zsh", &["vared -c -p 'Name: ' n", "Enter"]),
+    ];
+    for (shell, keys) in scenes {
+        let pane = rig.shell_with(shell, "");
+        rig.press(&pane, keys);
+        let before = rig.screen(&pane);
+        rig.run_in(&pane, "true").failed("Nothing was run");
+        assert_eq!(rig.screen(&pane), before);
+    }
+}
+
+#[test]
+fn a_sourced_set_e_does_not_outlast_its_run() {
+    let rig = Rig::new();
+    rig.write("strict", "set -e\n");
+    for shell in ["bash", "zsh", "dash"] {
+        let pane = rig.shell_with(shell, "");
+        rig.run_in(&pane, ". ~/strict").gave("exit status 0");
+        rig.run_in(&pane, "false").gave("exit status 1");
+    }
 }

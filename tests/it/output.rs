@@ -145,3 +145,9 @@ fn a_wait_that_outlasts_the_scrollback_loses_and_repeats_no_line() {
         (0..12).map(batch).collect::<String>() + "exit status 0\n[at shell prompt]"
     );
 }
+
+#[test]
+fn an_error_of_zshs_own_has_the_status_that_it_has_at_the_prompt() {
+    let rig = Rig::new();
+    rig.run_in(&rig.shell("", "zsh -f"), "echo *.none").gave("no matches").gave("exit status 1\n");
+}

@@ -248,3 +248,20 @@ fn a_start_up_file_that_changes_folder_or_asks_does_not_mislead() {
     results[0].failed("Update? [Y/n]");
     results[2].gave(&answer(&folder, ""));
 }
+
+#[test]
+fn a_folder_that_was_made_anew_is_entered_anew() {
+    let rig = Rig::new();
+    let folder = project(&rig);
+    tool_run(&rig, &folder, "true");
+    std::fs::remove_dir_all(&folder).unwrap();
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::write(folder.join("fresh"), "").unwrap();
+    assert!(tool_run(&rig, &folder, "ls").contains("fresh"));
+}
+
+#[test]
+fn a_pane_alone_is_no_command() {
+    let rig = Rig::new();
+    rig.call(&["run('%0')"])[0].failed("Give a command too");
+}

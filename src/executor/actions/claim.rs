@@ -22,23 +22,34 @@ pub enum Last {
     InUse(Pane),
 }
 
-pub fn callers_folder(executor: &Executor) -> String {
-    executor.directory().claimant().folder.to_string_lossy().into_owned()
+/// Where this shell of ours has got to. For a new one, or none, that is the caller's folder.
+pub fn folder_of(executor: &Executor, pane: Option<&Pane>) -> String {
+    match pane.filter(|pane| !is_new(pane)) {
+        Some(pane) => system::shell_folder(pane),
+        None => executor.directory().claimant().folder.to_string_lossy().into_owned(),
+    }
+}
+
+fn is_new(pane: &Pane) -> bool {
+    pane.claim.is_some_and(|claim| claim.is_new)
 }
 
 pub async fn candidates(executor: &Executor) -> Result<Candidates> {
     let panes = executor.directory().panes().await?;
     let mut held = panes.claimant.held(&panes.visible);
     held.retain(|pane| !pane.dead);
-    let is_new = |pane: &Pane| pane.claim.is_some_and(|claim| claim.is_new);
-    let settled = held.iter().find(|pane| !is_new(pane));
-    let folder =
-        settled.map_or_else(|| callers_folder(executor), |pane| system::shell_folder(pane));
+    let folder = folder_of(executor, held.iter().copied().find(|pane| !is_new(pane)));
     if held.is_empty() {
         return Ok(Candidates { panes: borrowed(&panes).into_iter().collect(), folder });
     }
     held.retain(|pane| is_new(pane) || system::shell_folder(pane) == folder);
     Ok(Candidates { panes: held.into_iter().cloned().collect(), folder })
+}
+
+/// Whether a shell of ours may not be in its folder: a start-up file can take it elsewhere, and a
+/// fresh clone leaves it in the removed one.
+pub fn may_be_astray(pane: &Pane) -> bool {
+    pane.claim.is_some_and(|claim| claim.is_new || system::made_anew(&pane.folder).is_some())
 }
 
 /// Notes that a pane of ours is being used. It is refused as busy if it is logged in somewhere, since

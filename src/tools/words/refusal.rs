@@ -57,7 +57,8 @@ pub fn explain(look: &Look, why: Refusal) -> String {
              again later."
         ),
         Refusal::Changed => format!(
-            "Stopped: {pane} closed, changed or got another program in front. Read it again."
+            "Stopped: {pane} closed, changed or got another program in front, maybe by another \
+             call. Read it again."
         ),
         Refusal::NothingToSend => "There is nothing to send: give some text or keys.".into(),
         Refusal::TextTooLong { bytes } => format!(
@@ -102,6 +103,10 @@ pub fn explain(look: &Look, why: Refusal) -> String {
         Refusal::CommandIsMessage => "Nothing was run: this is a message, not a command.".into(),
         Refusal::UnknownShell => format!(
             "Nothing was run: {pane} runs {command}, not bash, zsh, dash or fish. Use tmux_send."
+        ),
+        Refusal::NotAtPrompt if look.tty.relays => format!(
+            "Nothing was run: {pane} is not at a shell prompt that can be told from here, as one \
+             that ends in $, #, % or ❯ can. {state} Use tmux_send, or tmux_wait if a program runs."
         ),
         Refusal::NotAtPrompt => format!(
             "Nothing was run: {pane} is not at a shell prompt. {state} Use tmux_send to \
