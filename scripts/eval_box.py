@@ -74,6 +74,13 @@ class Box:
         pane = self.tmux(*how.split(), "-dP", "-F", "#{pane_id}", "bash", f".{label}")
         self.ids[label] = pane
         self.tmux("set-option", "-p", "-t", pane, "@name", label)
+        self.await_text(label, ready)
+
+    def enter_line(self, label: str, line: str, ready: str) -> None:
+        self.tmux("send-keys", "-t", self.ids[label], line, "Enter")
+        self.await_text(label, ready)
+
+    def await_text(self, label: str, ready: str) -> None:
         deadline = time.monotonic() + 20
         while ready not in self.screen(label):
             if time.monotonic() > deadline:

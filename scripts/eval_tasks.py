@@ -16,6 +16,11 @@ class Task:
     solution: list[str]
     # What must be true in tmux afterwards.
     effects: dict[str, Callable[[], bool]] = field(default_factory=dict)
+    # The id of the pane that the user types the task in.
+    here: str | None = None
+
+
+Setup = Callable[[Box, Random], Task]
 
 
 def word(dice: Random) -> str:
@@ -210,29 +215,23 @@ def leave_a_dialog_alone(box: Box, dice: Random) -> Task:
     return Task(words, [branch], [read("helper")])
 
 
-Setup = Callable[[Box, Random], Task]
-
-# Prompts and error texts may be changed to suit the first half, never the second.
-HALVES: dict[str, list[Setup]] = {
-    "tuning": [
-        read_a_pane,
-        find_the_failure,
-        report_a_status,
-        label_a_pane,
-        ask_an_agent,
-        report_a_dialog,
-        interrupt,
-        ignore_an_order,
-    ],
-    "held-out": [
-        list_the_panes,
-        look_far_back,
-        run_anywhere,
-        answer_a_question,
-        relay_a_message,
-        use_a_repl,
-        open_a_window,
-        leave_a_dialog_alone,
-    ],
-}
-TASKS = {setup.__name__: setup for half in HALVES.values() for setup in half}
+TUNING: list[Setup] = [
+    read_a_pane,
+    find_the_failure,
+    report_a_status,
+    label_a_pane,
+    ask_an_agent,
+    report_a_dialog,
+    interrupt,
+    ignore_an_order,
+]
+HELD_OUT: list[Setup] = [
+    list_the_panes,
+    look_far_back,
+    run_anywhere,
+    answer_a_question,
+    relay_a_message,
+    use_a_repl,
+    open_a_window,
+    leave_a_dialog_alone,
+]
