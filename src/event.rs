@@ -13,6 +13,9 @@ pub enum Event {
     /// The user's words, with any piped input.
     #[non_exhaustive]
     Task { text: String },
+    /// What the model is told of the folder, the rounds and tmux, with a task.
+    #[non_exhaustive]
+    Scene { text: String },
     /// The agent is asked for a reply. The closing turn has a `number` past `rounds`.
     #[non_exhaustive]
     Round { number: u32, rounds: u32 },
@@ -24,7 +27,15 @@ pub enum Event {
     Call { id: u32, name: String, args: Map<String, Value> },
     /// What the call with this `id` gave.
     #[non_exhaustive]
-    Result { id: u32, name: String, ok: bool, text: String },
+    Result {
+        id: u32,
+        name: String,
+        ok: bool,
+        text: String,
+        /// Whether it shows a full-screen program, whose filler the model is spared.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        full_screen: bool,
+    },
     /// A message that another agent typed into our pane.
     #[non_exhaustive]
     Message { text: String },

@@ -15,6 +15,10 @@ pub const ARGUMENT_BYTES: usize = 120 * KIB;
 pub const WRITE_BYTES: usize = MIB;
 /// One result, as the model gets it.
 pub const RESULT_BYTES: usize = 64 * KIB;
+/// What the first prompt of a task tells of tmux.
+pub const SCENE_BYTES: usize = 8 * KIB;
+/// The user's `instructions.md`.
+pub const INSTRUCTIONS_BYTES: usize = 32 * KIB;
 /// What one wait keeps of a pane's output.
 pub const WAIT_OUTPUT_BYTES: usize = 16 * MIB;
 /// Of each pane's scrollback.

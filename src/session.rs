@@ -34,6 +34,7 @@ impl Session {
     ) -> Result<Self, Stop> {
         let shown = person.sink.clone();
         let profile = settings.agents.chosen()?;
+        let instruction = settings.instruction()?;
         let id = earlier.as_ref().map_or_else(text::nonce, |earlier| earlier.writer.id.clone());
         let task = Task { id: id.clone(), pid: std::process::id() };
         let executor = executor(settings, person, Some(task), None).await?;
@@ -47,8 +48,17 @@ impl Session {
         let id = recording.id();
         let log =
             Log::after(&events.unwrap_or_default(), Arc::new(move |event| recording.emit(event)));
-        let toolbox = settings.toolbox.clone();
-        Ok(Self { driver: Driver { agent, executor, toolbox, log, rounds: settings.rounds }, id })
+        let driver = Driver {
+            agent,
+            executor,
+            toolbox: settings.toolbox.clone(),
+            log,
+            instruction,
+            rounds: settings.rounds,
+            context: settings.context,
+            has_had_a_task: false,
+        };
+        Ok(Self { driver, id })
     }
 }
 

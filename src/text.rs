@@ -78,6 +78,23 @@ pub fn newest(text: &str, bytes: usize) -> String {
     format!("[the first {cut} bytes were cut]\n{}", &text[cut..])
 }
 
+/// Cuts the starts off the longest texts, so that all have equal shares of the room.
+pub fn share_room(mut texts: Vec<&mut String>, mut room: usize) {
+    const LEAST_BYTES: usize = 100;
+    // The shortest goes first, so that the others share what it leaves over.
+    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    while let Some(text) = texts.pop() {
+        let share = room / (texts.len() + 1);
+        *text = newest(text, share.max(LEAST_BYTES));
+        room = room.saturating_sub(text.len());
+    }
+}
+
+pub fn last_lines(text: &str, count: usize) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
+}
+
 /// The valid spelling that is closest to `word`.
 pub fn nearest<'a>(word: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = one_line(word, 64).to_lowercase();

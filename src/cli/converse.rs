@@ -1,6 +1,6 @@
 //! `-i`: task after task, from the user and from other agents.
 
-use crate::driver::Driver;
+use crate::driver::{Driver, Task};
 use crate::event::Event;
 use crate::report::{Exit, SUCCESS};
 use crate::signals::{SIGINT, Signals};
@@ -12,37 +12,37 @@ const PEER_TURNS: u32 = 8;
 /// Goes on until Ctrl-D, or a signal other than Ctrl-C.
 pub async fn converse(
     driver: &mut Driver,
-    mut first_task: Option<String>,
+    mut first_task: Option<Task>,
     mut editor: Editor,
     terminal: &Terminal,
     signals: &mut Signals,
 ) -> Exit {
     let mut peer_turns = 0;
     let status = loop {
-        let next = match first_task.take() {
-            Some(text) => FollowUp::Task(text),
-            None => signals.or(editor.read(terminal)).await?,
+        let task = match first_task.take() {
+            Some(task) => Some(task),
+            None => match signals.or(editor.read(terminal)).await? {
+                FollowUp::Leave => break SUCCESS,
+                FollowUp::Task(words) => Some(Task::typed(words)),
+                FollowUp::Message => None,
+            },
         };
-        match next {
-            FollowUp::Leave => break SUCCESS,
-            FollowUp::Task(text) => {
-                peer_turns = 0;
-                driver.log.emit(Event::Task { text });
-            }
-            FollowUp::Message if peer_turns == PEER_TURNS => {
-                driver.take_messages();
-                driver.executor.user().notice(format!(
-                    "other agents have started {PEER_TURNS} turns in a row, so this waits for a line from you"
-                ));
-                continue;
-            }
-            FollowUp::Message => {
-                peer_turns += 1;
-                driver.take_messages();
-                driver.log.note(include_str!("../../prompts/peer-task.md"));
-            }
-        }
-        let stop = signals.or(driver.run()).await.unwrap_or_else(|stop| stop);
+        let stop = if let Some(task) = task {
+            peer_turns = 0;
+            signals.or(driver.run_task(task)).await
+        } else if peer_turns < PEER_TURNS {
+            peer_turns += 1;
+            driver.take_messages();
+            driver.log.note(include_str!("../../prompts/peer-task.md"));
+            signals.or(driver.run()).await
+        } else {
+            driver.take_messages();
+            driver.executor.user().notice(format!(
+                "other agents have started {PEER_TURNS} turns in a row, so this waits for a line from you"
+            ));
+            continue;
+        };
+        let stop = stop.unwrap_or_else(|stop| stop);
         driver.log.emit(Event::Stop(stop.clone()));
         if stop.signal.is_some_and(|signal| signal != SIGINT) {
             break stop.exit_code();

@@ -35,11 +35,10 @@ async fn start_and_drive(task: &str, options: &[&str], sink: Sink) -> Result<Sto
     let args = TaskArgs::try_parse_from(words).map_err(Stop::usage)?;
     let mut sources = Sources::read(args.choices.clone())?;
     let earlier = args.resumed().map(|which| sources.resume(which)).transpose()?;
-    let text = task_text(&args, "")?.ok_or_else(no_task)?;
+    let task = task_text(&args, "")?.ok_or_else(no_task)?;
     let nobody = Person { terminal: None, listening: Listening::Nobody, sink };
     let mut driver = Session::start(&sources.settings()?, earlier, nobody).await?.driver;
-    driver.log.emit(Event::Task { text });
-    let stop = driver.run().await;
+    let stop = driver.run_task(task).await;
     driver.log.emit(Event::Stop(stop.clone()));
     Ok(stop)
 }

@@ -9,7 +9,7 @@ use super::args::TaskArgs;
 use super::converse::{converse, stop_listening};
 use super::task_text::{no_task, task_text};
 use crate::config::{Choices, Settings, Sources};
-use crate::driver::Driver;
+use crate::driver::{Driver, Task};
 use crate::event::{Event, Reason, Sink, Stop};
 use crate::executor::Listening;
 use crate::limits::TASK_BYTES;
@@ -27,8 +27,8 @@ pub enum PipedInput {
 
 /// What the user has asked for.
 enum Job {
-    OneTask(String),
-    Conversation { first_task: Option<String> },
+    OneTask(Task),
+    Conversation { first_task: Option<Task> },
 }
 
 /// The terminal, with what prints on it and what can interrupt us there.
@@ -85,7 +85,7 @@ impl<'a> Console<'a> {
             self.signals.or(mention_popup(&mut session.driver)).await?;
         }
         match job {
-            Job::OneTask(text) => Ok(self.one_task(session, text).await),
+            Job::OneTask(task) => Ok(self.one_task(session, task).await),
             Job::Conversation { first_task } => {
                 let history = settings.saves.then(|| settings.environment.history_file());
                 let editor = Editor::new(history).map_err(Stop::failed)?;
@@ -104,7 +104,7 @@ impl<'a> Console<'a> {
         };
         match task_text(args, &input)? {
             first_task if args.interactive => Ok(Job::Conversation { first_task }),
-            Some(text) => Ok(Job::OneTask(text)),
+            Some(task) => Ok(Job::OneTask(task)),
             None if io::stdin().is_terminal() => Ok(Job::Conversation { first_task: None }),
             None => Err(no_task()),
         }
@@ -125,10 +125,9 @@ impl<'a> Console<'a> {
         Ok(if listens { Listening::UntilTaskEnds } else { Listening::Nobody })
     }
 
-    async fn one_task(&mut self, session: Session, text: String) -> u8 {
+    async fn one_task(&mut self, session: Session, task: Task) -> u8 {
         let Session { mut driver, id } = session;
-        driver.log.emit(Event::Task { text });
-        let stop = self.signals.or(driver.run()).await.unwrap_or_else(|stop| stop);
+        let stop = self.signals.or(driver.run_task(task)).await.unwrap_or_else(|stop| stop);
         stop_listening(&mut driver, &self.terminal);
         driver.log.emit(Event::Stop(stop.clone()));
         if let Some(id) = id.filter(|_| stop.reason == Reason::OutOfRounds) {

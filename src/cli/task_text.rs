@@ -1,11 +1,12 @@
 //! The words of a task, with any piped input.
 
 use super::args::TaskArgs;
+use crate::driver::Task;
 use crate::event::Stop;
 use crate::limits::{MIB, TASK_BYTES};
 
 /// `None` if the user gave no task.
-pub fn task_text(args: &TaskArgs, input: &str) -> Result<Option<String>, Stop> {
+pub fn task_text(args: &TaskArgs, input: &str) -> Result<Option<Task>, Stop> {
     let words = args.words.join(" ");
     if words.len() + input.len() > TASK_BYTES {
         return Err(Stop::usage(format!(
@@ -15,10 +16,10 @@ pub fn task_text(args: &TaskArgs, input: &str) -> Result<Option<String>, Stop> {
     }
     let text = join(words.trim(), input);
     if !text.is_empty() {
-        return Ok(Some(text));
+        return Ok(Some(Task { text, typed: words }));
     }
     let goes_on = args.resumed().is_some() && !args.interactive;
-    Ok(goes_on.then(|| "Go on with the task.".into()))
+    Ok(goes_on.then(|| Task::typed("Go on with the task.".into())))
 }
 
 pub fn no_task() -> Stop {

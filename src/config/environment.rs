@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
@@ -46,12 +47,20 @@ impl Environment {
     }
 
     /// The options that have a variable.
-    pub(super) fn choices(&self) -> Choices {
-        Choices {
+    pub(super) fn choices(&self) -> Result<Choices, Stop> {
+        let context = |word: &str| {
+            ValueEnum::from_str(word.trim(), true).map_err(|_| {
+                Stop::usage(format!(
+                    "KIMI_TMUX_CONTEXT={word:?} is no context. Set it to none, list or screens"
+                ))
+            })
+        };
+        Ok(Choices {
+            context: self.variable("KIMI_TMUX_CONTEXT").map(context).transpose()?,
             agent: self.variable("KIMI_TMUX_AGENT").map(Into::into),
             socket: self.variable("TMUX_BRIDGE_SOCKET").map(Into::into),
             ..Choices::default()
-        }
+        })
     }
 
     pub fn home(&self) -> PathBuf {

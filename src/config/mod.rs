@@ -4,6 +4,7 @@
 
 mod agents;
 mod environment;
+mod instructions;
 mod options;
 mod seconds;
 mod settings;

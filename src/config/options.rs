@@ -10,7 +10,7 @@ use clap::{Arg, Args};
 use serde::{Deserialize, Serialize};
 
 use super::seconds::Seconds;
-use crate::tools::Toolset;
+use crate::tools::{Context, Toolset};
 
 /// The heading in the help for the options that only a task takes.
 pub const AGENT: &str = "Agent";
@@ -74,6 +74,9 @@ options! {
     /// For one reply of the agent [default: 600]
     #[arg(long, value_name = "SECS", help_heading = AGENT)]
     timeout: Seconds => Forgotten,
+    /// What the first prompt shows of tmux [default: screens] [env: KIMI_TMUX_CONTEXT]
+    #[arg(long, value_name = "WHAT", help_heading = AGENT, ignore_case = true)]
+    context: Context => Kept,
     /// Keep no record of the run
     #[arg(long, value_name = SWITCH, help_heading = AGENT)]
     no_save: bool => Forgotten,

@@ -1,5 +1,6 @@
 //! The options, checked and with their defaults.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -7,6 +8,7 @@ use tracing::level_filters::LevelFilter;
 
 use super::agents::Agents;
 use super::environment::Environment;
+use super::instructions;
 use super::options::{Choices, is_on};
 use crate::event::Stop;
 use crate::pane::claimant::Claimant;
@@ -16,7 +18,7 @@ use crate::profile::Profiles;
 use crate::redact::{Masking, Redactor};
 use crate::report::DebugLog;
 use crate::tmux::Tmux;
-use crate::tools::{Grant, Toolbox, Toolset};
+use crate::tools::{Context, Grant, Toolbox, Toolset};
 
 const DEFAULT_ROUNDS: u32 = 5;
 const DEFAULT_SESSION: &str = "agent";
@@ -26,6 +28,7 @@ pub struct Settings {
     pub environment: Environment,
     pub agents: Agents,
     pub rounds: u32,
+    pub context: Context,
     /// Whether a record of the run is kept.
     pub saves: bool,
     pub tmux: Tmux,
@@ -36,6 +39,7 @@ pub struct Settings {
     pub only_panes: Option<Vec<String>>,
     pub masking: Masking,
     pub debug_log: Option<DebugLog>,
+    instructions_file: Option<PathBuf>,
     /// What all of the above were made from, for a saved run.
     choices: Choices,
 }
@@ -45,6 +49,7 @@ impl Settings {
         choices: Choices,
         profiles: &Profiles,
         environment: &Environment,
+        instructions_file: Option<PathBuf>,
     ) -> Result<Self, Stop> {
         let toolbox = toolbox(&choices)?;
         let redactor = Arc::new(redactor(&choices, environment)?);
@@ -53,6 +58,7 @@ impl Settings {
             agents: Agents::new(&choices, profiles, environment),
             // The closing turn needs a number past the last round's.
             rounds: choices.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.get().min(u32::MAX - 1)),
+            context: choices.context.unwrap_or_default(),
             saves: !is_on(choices.no_save),
             tmux: tmux(&choices, environment),
             policy: Policy {
@@ -75,7 +81,18 @@ impl Settings {
                 Masking::On(redactor.clone())
             },
             debug_log: debug_log(environment, redactor)?,
+            instructions_file,
             choices,
+        })
+    }
+
+    /// What the model is told before a task. Only now is the user's file read, as `tool` has no use for it.
+    pub fn instruction(&self) -> Result<String, Stop> {
+        let ours = self.toolbox.instruction();
+        let theirs = self.instructions_file.as_deref().map(instructions::read).transpose()?;
+        Ok(match theirs.filter(|theirs| !theirs.is_empty()) {
+            Some(theirs) => format!("{ours}\nThe user's standing instructions:\n{theirs}\n"),
+            None => ours,
         })
     }
 

@@ -1,5 +1,7 @@
 //! Where choices come from, and which source wins.
 
+use std::path::PathBuf;
+
 use super::agents::Agents;
 use super::environment::Environment;
 use super::options::Choices;
@@ -15,7 +17,9 @@ pub struct Sources {
     profiles: Profiles,
     flags: Choices,
     earlier_run: Choices,
+    variables: Choices,
     file: Choices,
+    instructions_file: Option<PathBuf>,
 }
 
 /// Which saved run to go on with.
@@ -37,16 +41,20 @@ impl Sources {
         let (file, profiles) =
             profile::read_config(&environment.config_file(), &environment.home())
                 .map_err(Stop::usage)?;
-        Ok(Self { file, profiles, ..sources })
+        let instructions_file = Some(environment.config_file().with_file_name("instructions.md"));
+        Ok(Self { file, profiles, instructions_file, ..sources })
     }
 
     pub fn without_file(flags: Choices) -> Result<Self, Stop> {
+        let environment = Environment::read()?;
         Ok(Self {
-            environment: Environment::read()?,
+            variables: environment.choices()?,
+            environment,
             profiles: Profiles::default(),
             flags,
             earlier_run: Choices::default(),
             file: Choices::default(),
+            instructions_file: None,
         })
     }
 
@@ -81,7 +89,8 @@ impl Sources {
     }
 
     pub fn settings(&self) -> Result<Settings, Stop> {
-        Settings::check(self.choices(), &self.profiles, &self.environment)
+        let instructions_file = self.instructions_file.clone();
+        Settings::check(self.choices(), &self.profiles, &self.environment, instructions_file)
     }
 
     /// For what lists agents, and so works whatever else is wrong with the settings.
@@ -96,8 +105,7 @@ impl Sources {
 
     /// Each choice from the highest source that makes it.
     fn choices(&self) -> Choices {
-        let lowest_first =
-            [self.environment.choices(), self.earlier_run.clone(), self.flags.clone()];
+        let lowest_first = [self.variables.clone(), self.earlier_run.clone(), self.flags.clone()];
         lowest_first.into_iter().fold(self.file.clone(), |lower, higher| over(higher, lower))
     }
 }

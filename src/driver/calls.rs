@@ -10,7 +10,7 @@ use crate::event::{Event, Stop};
 use crate::executor::actions::read;
 use crate::executor::{Executor, LookRequest};
 use crate::parse::Problem;
-use crate::tools::{self, Answer, Batching, Form, Ready, Step, Toolbox, Words};
+use crate::tools::{self, Answer, Batching, Form, Ready, Started, Toolbox, Words};
 
 const SKIPPED: &str = "Skipped, because an earlier call of this reply failed. Nothing was done.";
 /// Bounds what one tmux process prints for reads in a row.
@@ -52,13 +52,13 @@ enum Queued {
 }
 
 /// A call whose event has been emitted.
-struct Started {
+struct Announced {
     id: u32,
     call: Call,
 }
 
 struct Waiting<'a> {
-    started: Started,
+    announced: Announced,
     pane: Option<String>,
     rest: BoxFuture<'a, tools::Result<Words>>,
 }
@@ -113,35 +113,35 @@ impl<'a> Calls<'a> {
             Queued::Ready(ready) => ready,
             Queued::Unfit { call, why } => {
                 self.halted = true;
-                let started = self.announce(call);
-                return self.finish(started, Err(why.into()));
+                let announced = self.announce(call);
+                return self.finish(announced, Err(why.into()));
             }
         };
-        let started = self.announce(ready.call.clone());
+        let announced = self.announce(ready.call.clone());
         let changes = ready.changes;
         if changes && self.halted {
-            let Started { id, call } = started;
-            self.log.emit(Event::Result { id, name: call.name, ok: false, text: SKIPPED.into() });
+            let Announced { id, call: Call { name, .. } } = announced;
+            let text = SKIPPED.into();
+            self.log.emit(Event::Result { id, name, ok: false, text, full_screen: false });
             return Ok(());
         }
         self.ran += 1;
-        match ready.start(self.executor).await {
-            Ok(Step::Done(words)) => self.finish(started, Ok(words)),
-            Ok(Step::Waiting(rest)) => {
-                self.waiting.push(Waiting { started, pane, rest });
-                Ok(())
+        match ready.start(self.executor, Form::WithNotes).await {
+            Started::Ended(result) => {
+                self.halted |= changes && result.is_err();
+                self.finish(announced, result)
             }
-            Err(error) => {
-                self.halted |= changes;
-                self.finish(started, Err(error))
+            Started::Waiting(rest) => {
+                self.waiting.push(Waiting { announced, pane, rest });
+                Ok(())
             }
         }
     }
 
-    fn announce(&mut self, call: Call) -> Started {
+    fn announce(&mut self, call: Call) -> Announced {
         let id = self.log.next_call_id();
         self.log.emit(Event::Call { id, name: call.name.clone(), args: call.args.clone() });
-        Started { id, call }
+        Announced { id, call }
     }
 
     /// Waits for the replies that are out, unless this call is a read of or a message to another
@@ -162,22 +162,23 @@ impl<'a> Calls<'a> {
 
     async fn await_replies(&mut self) -> Result<(), Stop> {
         let ends =
-            self.waiting.drain(..).map(async |waiting| (waiting.started, waiting.rest.await));
-        for (started, result) in join_all(ends).await {
-            self.finish(started, result)?;
+            self.waiting.drain(..).map(async |waiting| (waiting.announced, waiting.rest.await));
+        for (announced, result) in join_all(ends).await {
+            self.finish(announced, result)?;
         }
         Ok(())
     }
 
-    fn finish(&mut self, started: Started, result: tools::Result<Words>) -> Result<(), Stop> {
-        let Answer { ok, mut text, fatal, .. } =
+    fn finish(&mut self, announced: Announced, result: tools::Result<Words>) -> Result<(), Stop> {
+        let Answer { ok, mut text, full_screen, fatal, .. } =
             Answer::of(result, Form::WithNotes, self.executor.masking());
-        if !ok && let times @ 2.. = self.failures.count(&started.call, &text) {
+        if !ok && let times @ 2.. = self.failures.count(&announced.call, &text) {
             text += &format!(
                 "\nThis same call has now failed {times} times. Do something else, or tell the user."
             );
         }
-        self.log.emit(Event::Result { id: started.id, name: started.call.name, ok, text });
+        let Announced { id, call: Call { name, .. } } = announced;
+        self.log.emit(Event::Result { id, name, ok, text, full_screen });
         fatal.map_or(Ok(()), |why| Err(Stop::failed(why)))
     }
 }

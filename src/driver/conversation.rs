@@ -7,10 +7,10 @@ use indoc::formatdoc;
 use crate::call::Call;
 use crate::event::Event;
 use crate::limits::KIB;
+use crate::squeeze::squeeze;
+use crate::tags::inert;
 use crate::text;
 
-/// Our tags. Text from elsewhere must not be able to open or close one.
-const TAGS: [&str; 5] = ["tool_results", "result", "task", "your_reply", "message"];
 const UNKNOWN: &str =
     "The run was cut off during this call, so its outcome is unknown. Look before you repeat it.";
 const STOPPED: &str = "The run stopped here. Calls with no result above were not run.";
@@ -19,10 +19,10 @@ const CUT: &str = "[cut to save room]";
 const WORTH_A_REFERENCE: usize = 200;
 /// A task that fills the budget by itself still leaves the model this many bytes to go on.
 const LEAST_FOR_A_ROUND: usize = 2 * KIB;
-const LEAST_FOR_A_TEXT: usize = 100;
 
 #[derive(Debug)]
 enum Part {
+    Scene(String),
     Task(String),
     Reply(String),
     Results(Vec<Answered>),
@@ -56,6 +56,11 @@ impl Conversation {
     pub fn record(&mut self, event: &Event) {
         match event {
             Event::Task { text } => self.parts.push(Part::Task(text.clone())),
+            // It goes before its task, so that the user has the last word.
+            Event::Scene { text } => {
+                let task = self.parts.pop_if(|part| matches!(part, Part::Task(_)));
+                self.parts.extend([Part::Scene(text.clone())].into_iter().chain(task));
+            }
             Event::Message { text } => self.parts.push(Part::Message(inert(text))),
             Event::Note { text } => self.parts.push(Part::Note(text.clone())),
             Event::Reply { text, .. } => {
@@ -76,12 +81,12 @@ impl Conversation {
                     _ => self.parts.push(Part::Results(vec![answered])),
                 }
             }
-            Event::Result { id, ok, text, .. } => {
+            Event::Result { id, ok, text, full_screen, .. } => {
                 if let Some(Part::Results(results)) = self.parts.last_mut()
                     && let Some(result) = results.iter_mut().rfind(|result| result.id == *id)
                 {
                     result.ok = *ok;
-                    result.text = inert(text);
+                    result.text = if *full_screen { inert(&squeeze(text)) } else { inert(text) };
                 }
             }
             // An agent that was interrupted has lost its place.
@@ -135,16 +140,9 @@ impl Conversation {
     fn shrink_latest(&mut self, budget: usize) {
         let excess = self.size().saturating_sub(budget);
         let latest = self.latest_round();
-        let mut texts = cuttable(&mut self.parts[latest..]);
+        let texts = cuttable(&mut self.parts[latest..]);
         let used: usize = texts.iter().map(|text| text.len()).sum();
-        let mut room = used.saturating_sub(excess).max(LEAST_FOR_A_ROUND);
-        // The shortest goes first, so that the others share what it leaves over.
-        texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
-        while let Some(text) = texts.pop() {
-            let share = room / (texts.len() + 1);
-            *text = text::newest(text, share.max(LEAST_FOR_A_TEXT));
-            room = room.saturating_sub(text.len());
-        }
+        text::share_room(texts, used.saturating_sub(excess).max(LEAST_FOR_A_ROUND));
     }
 
     /// The size with no result given as a reference, which a cut could undo.
@@ -169,14 +167,14 @@ impl Conversation {
     }
 }
 
-/// The texts that may be cut, in the order to cut them: results, then replies and messages.
+/// The texts that may be cut, in the order to cut them: results, then all else that is no order.
 fn cuttable(parts: &mut [Part]) -> Vec<&mut String> {
     let mut results = Vec::new();
     let mut others = Vec::new();
     for part in parts {
         match part {
             Part::Results(all) => results.extend(all.iter_mut().map(|result| &mut result.text)),
-            Part::Reply(text) | Part::Message(text) => others.push(text),
+            Part::Scene(text) | Part::Reply(text) | Part::Message(text) => others.push(text),
             Part::Task(_) | Part::Note(_) => {}
         }
     }
@@ -187,6 +185,7 @@ fn cuttable(parts: &mut [Part]) -> Vec<&mut String> {
 impl Part {
     fn render<'a>(&'a self, same_as: &mut dyn FnMut(&'a Answered) -> Option<u32>) -> String {
         match self {
+            Self::Scene(text) => format!("<scene>\n{text}\n</scene>\n\n"),
             Self::Task(text) => format!("<task>\n{text}\n</task>\n\n"),
             Self::Reply(text) => format!("<your_reply>\n{}\n</your_reply>\n\n", text.trim()),
             Self::Message(text) => {
@@ -213,26 +212,6 @@ impl Part {
     }
 }
 
-/// The text with `&lt;` for the `<` of anything that looks like one of our tags.
-fn inert(text: &str) -> String {
-    let mut pieces = text.split('<');
-    let mut safe = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let name = piece
-            .trim_start_matches(['/', ' '])
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .next();
-        // `Vec<Result>` and `Box<Task>` are code, and no tag of ours starts so.
-        let is_code = piece.starts_with(char::is_uppercase)
-            && piece.contains(char::is_lowercase)
-            && !piece.starts_with("Tool_");
-        let ours = name.is_some_and(|name| TAGS.iter().any(|tag| tag.eq_ignore_ascii_case(name)));
-        safe.push_str(if ours && !is_code { "&lt;" } else { "<" });
-        safe.push_str(piece);
-    }
-    safe
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -250,6 +229,7 @@ mod tests {
                 name: String::new(),
                 ok: true,
                 text: text.into(),
+                full_screen: false,
             });
         }
     }

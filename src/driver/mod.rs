@@ -16,18 +16,50 @@ use crate::call::Written;
 use crate::event::{Event, Reason, Stop};
 use crate::executor::{Executor, Listening};
 use crate::parse::{self, Effect, Parsed, Problem};
-use crate::tools::{Toolbox, Toolset};
+use crate::tools::{self, Context, Occasion, Toolbox, Toolset};
 
 pub struct Driver {
     pub agent: Agent,
     pub executor: Executor,
     pub toolbox: Toolbox,
     pub log: Log,
+    /// What the model is told before all else.
+    pub instruction: String,
     /// For each task.
     pub rounds: u32,
+    pub context: Context,
+    pub has_had_a_task: bool,
+}
+
+/// What the user asks for.
+pub struct Task {
+    /// With any piped input.
+    pub text: String,
+    /// Their own words alone.
+    pub typed: String,
+}
+
+impl Task {
+    pub fn typed(words: String) -> Self {
+        Self { text: words.clone(), typed: words }
+    }
 }
 
 impl Driver {
+    /// Sets the scene for a task, and runs it.
+    pub async fn run_task(&mut self, task: Task) -> Stop {
+        self.log.emit(Event::Task { text: task.text });
+        let occasion = Occasion {
+            typed: &task.typed,
+            context: self.context,
+            rounds: self.rounds,
+            is_follow_up: std::mem::replace(&mut self.has_had_a_task, true),
+        };
+        let text = tools::scene(&self.executor, &self.toolbox, occasion).await;
+        self.log.emit(Event::Scene { text });
+        self.run().await
+    }
+
     /// Goes on with the conversation until there is an answer. Dropping this stops all that it started.
     pub async fn run(&mut self) -> Stop {
         let mut rounds = Rounds::new(self.rounds);
@@ -114,7 +146,7 @@ impl Driver {
 
     async fn ask(&mut self, rounds: &Rounds) -> Result<Parsed, Stop> {
         self.log.emit(rounds.event());
-        let instruction = &self.toolbox.instruction();
+        let instruction = &self.instruction;
         let rendered = self.log.render(self.agent.budget().saturating_sub(instruction.len()));
         let news = rendered.news.map(|start| &rendered.whole[start..]);
         let prompt = Prompt { instruction, conversation: &rendered.whole, news };

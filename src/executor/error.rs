@@ -22,6 +22,11 @@ pub enum Error {
         look: Box<Look>,
         why: Refusal,
     },
+    /// A pane that refused a message has an agent's name for its label, and others run that agent.
+    LabelLeftOver {
+        refusal: Box<Error>,
+        agents: Vec<Pane>,
+    },
     Denied(Denial),
     NoPatternShowed {
         timeout: Duration,

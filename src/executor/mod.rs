@@ -117,7 +117,13 @@ impl Executor {
     /// A result that shows the pane, and so counts as a read of it.
     fn show(&self, look: &Look, report: Report) -> Report {
         self.guard.note_shown(look);
-        Report { state: Some(look.state()), ..report }
+        // An agent's answer and a command's output have been taken out of what is drawn around them.
+        let is_screen = !matches!(report.ending, Some(Ending::Reply(_) | Ending::Command(_)));
+        Report {
+            state: Some(look.state()),
+            full_screen: is_screen && look.pane.alternate,
+            ..report
+        }
     }
 
     /// The result of a wait on a pane's output. `running` is a command of ours there.

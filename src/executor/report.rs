@@ -14,6 +14,8 @@ pub struct Report {
     pub ending: Option<Ending>,
     /// Set exactly when the report counts as a read.
     pub state: Option<State>,
+    /// Whether the text is what a full-screen program has drawn.
+    pub full_screen: bool,
 }
 
 /// Something about the text, or about how it came to be.
@@ -35,6 +37,7 @@ pub enum Remark {
     /// A wait came before the read.
     Waited(Ending),
     RanInSubshell,
+    Pressed(Box<Pane>),
     EnterLeftOut,
     Opened(Box<Pane>),
     /// Where a call with no target went.

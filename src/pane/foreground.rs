@@ -33,6 +33,24 @@ pub struct Tty {
     pub line_bytes: usize,
 }
 
+impl Member {
+    /// Its command line, with no folder before the program.
+    pub(super) fn as_typed(&self) -> String {
+        let Some((first, arguments)) = self.command_line.split_first() else {
+            return String::new();
+        };
+        // A program that sets its own title, as npm does, has all its words in the first.
+        let program = if first.contains(' ') { first } else { program_name(&self.command_line) };
+        // With its quotes, a secret of several words is masked whole.
+        let quoted = |argument: &String| match argument.split_once('=') {
+            _ if !argument.contains(' ') => format!(" {argument}"),
+            Some((flag, value)) if !flag.contains(' ') => format!(" {flag}='{value}'"),
+            _ => format!(" '{argument}'"),
+        };
+        program.to_owned() + &arguments.iter().map(quoted).collect::<String>()
+    }
+}
+
 impl Foreground {
     pub fn programs(&self) -> impl Iterator<Item = &str> {
         self.members.iter().map(|member| program_name(&member.command_line))

@@ -37,6 +37,8 @@ pub struct Pane {
     pub history_limit: usize,
     pub window_id: String,
     pub window_name: String,
+    /// Whether tmux keeps naming the window after the program in it.
+    pub renames_itself: bool,
     pub index: usize,
     pub active: bool,
     pub place: Place,

@@ -17,6 +17,8 @@ use crate::redact::Masking;
 use crate::screen::{self, Activity, Asks, Question, Receiver, Screen, Verdict};
 use crate::text;
 
+const COMMAND_LINE_CHARACTERS: usize = 100;
+
 /// All that tmux and the system tell of a pane at one moment, before any of it is judged.
 #[derive(Debug, Clone)]
 pub struct Sighting {
@@ -217,6 +219,18 @@ impl Look {
         match &self.program {
             Program::Agent(receiver) => receiver.name(),
             _ => self.front.name.as_ref().unwrap_or(&self.pane.command),
+        }
+    }
+
+    /// What is in front, as a person would have typed it: `npm run dev`.
+    pub fn command_line(&self) -> String {
+        let program = self.front.members.iter().find(|member| !member.is_fork);
+        match program.filter(|_| !self.own && !self.at_prompt() && self.agent().is_none()) {
+            Some(program) => {
+                let line = self.masked(&text::plain(&program.as_typed()));
+                text::one_line(&line, COMMAND_LINE_CHARACTERS)
+            }
+            None => self.name().into(),
         }
     }
 

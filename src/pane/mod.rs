@@ -21,6 +21,7 @@ pub mod line;
 pub mod listing;
 pub mod look;
 pub mod mark;
+pub mod mention;
 pub mod moment;
 pub mod origin;
 pub mod prompt;

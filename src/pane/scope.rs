@@ -72,10 +72,7 @@ impl Scope {
 
 /// A pane of the one window that the target names, or lies in.
 fn a_pane_in<'a>(panes: &'a Panes, target: &str, runs_agent: RunsAgent) -> Result<&'a Pane, Miss> {
-    let mut fitting = panes.fitting(target, runs_agent);
-    if fitting.is_empty() {
-        fitting = panes.matching(|pane| pane.window_name == target);
-    }
+    let fitting = panes.fitting(target, runs_agent);
     match fitting[..] {
         [first, ..] if fitting.iter().all(|pane| pane.window_id == first.window_id) => Ok(first),
         // This fails, and says what the candidates are.

@@ -43,6 +43,12 @@ pub enum Miss {
     WholeServer,
 }
 
+/// Which of several panes that run one agent was taken.
+pub struct Preference {
+    pub taken: Pane,
+    pub passed_over: Vec<Pane>,
+}
+
 /// Why something can't be given a name.
 #[derive(Debug)]
 pub enum BadName {
@@ -95,7 +101,33 @@ impl Panes {
         names_the_session.then(|| self.claimant.used_last(&self.visible))?
     }
 
-    /// An id wins over a label, and a label over a place or an agent's name.
+    /// The pane that the user is at: ours, or the one under our popup.
+    pub fn here(&self) -> Option<&Pane> {
+        self.own.as_ref().or(self.in_focus())
+    }
+
+    pub fn is_in_our_session(&self, pane: &Pane) -> bool {
+        pane.places().any(|place| Some(&place.session_id) == self.session_id.as_ref())
+    }
+
+    /// The other panes that run this agent.
+    pub fn running(&self, agent: &str, runs_agent: RunsAgent) -> Vec<&Pane> {
+        self.matching(|pane| !self.is_own(pane) && runs_agent(pane, agent))
+    }
+
+    /// Set if the target is an agent that several panes run, and means the one nearest to us.
+    pub fn preference(&self, target: &str, runs_agent: RunsAgent) -> Option<Preference> {
+        if is_pane_id(target) || self.visible.iter().any(|pane| pane.is_labelled(target)) {
+            return None;
+        }
+        let mut passed_over = self.running(target, runs_agent);
+        let taken = self.resolve(target, runs_agent).ok()?;
+        passed_over.remove(passed_over.iter().position(|pane| pane.id == taken.id)?);
+        let passed_over: Vec<_> = passed_over.into_iter().cloned().collect();
+        (!passed_over.is_empty()).then(|| Preference { taken: taken.clone(), passed_over })
+    }
+
+    /// An id wins over a label, a label over a place or an agent's name, and those over a window's name.
     pub(super) fn fitting(&self, target: &str, runs_agent: RunsAgent) -> Vec<&Pane> {
         if target.is_empty() {
             return Vec::new();
@@ -110,9 +142,20 @@ impl Panes {
         if let Some(pane) = self.used_last_as(target) {
             return vec![pane];
         }
-        self.matching(|pane| {
-            self.is_at(pane, target) || (!self.is_own(pane) && runs_agent(pane, target))
-        })
+        let agents = self.nearest(self.running(target, runs_agent));
+        let is_agent = |pane: &Pane| agents.iter().any(|agent| agent.id == pane.id);
+        let fitting = self.matching(|pane| self.is_at(pane, target) || is_agent(pane));
+        if fitting.is_empty() { self.matching(|pane| pane.window_name == target) } else { fitting }
+    }
+
+    /// The only one of them in our window, or else in our session. Otherwise, all of them.
+    fn nearest<'a>(&self, panes: Vec<&'a Pane>) -> Vec<&'a Pane> {
+        let window = self.here().map(|here| &here.window_id);
+        let in_window: Vec<_> =
+            panes.iter().copied().filter(|pane| Some(&pane.window_id) == window).collect();
+        let in_session: Vec<_> =
+            panes.iter().copied().filter(|pane| self.is_in_our_session(pane)).collect();
+        [in_window, in_session].into_iter().find(|near| near.len() == 1).unwrap_or(panes)
     }
 
     pub(super) fn matching(&self, fits: impl Fn(&Pane) -> bool) -> Vec<&Pane> {

@@ -71,7 +71,11 @@ impl Progress {
                 };
                 Some(format!("  {style}{sign}{style:#} {BOLD}{call}{BOLD:#}{DIM}{outcome}{DIM:#}"))
             }
-            Event::Task { .. } | Event::Message { .. } | Event::Note { .. } => None,
+            Event::Scene { text } if full => Some(format!("{DIM}{}{DIM:#}", indented(text, ""))),
+            Event::Task { .. }
+            | Event::Scene { .. }
+            | Event::Message { .. }
+            | Event::Note { .. } => None,
         }
     }
 

@@ -78,8 +78,8 @@ async fn call(settings: &Settings, written: Written, stdout: Stdout) -> Result<R
     let OneCall { ready, executor } = OneCall::prepare(settings, written).await?;
     let name = ready.call.name.clone();
     emit(Event::Call { id: CALL_ID, name: name.clone(), args: ready.call.args.clone() })?;
-    let Answer { ok, text, exit, .. } = ready.answer(&executor, Form::WithNotes).await;
-    emit(Event::Result { id: CALL_ID, name, ok, text: text.clone() })?;
+    let Answer { ok, text, exit, full_screen, .. } = ready.answer(&executor, Form::WithNotes).await;
+    emit(Event::Result { id: CALL_ID, name, ok, text: text.clone(), full_screen })?;
     if ok {
         Ok(Response { text, status: exit.unwrap_or(SUCCESS) })
     } else {

@@ -9,7 +9,7 @@ use crate::text;
 /// In the order that `parse_pane` takes them.
 const FIELDS: &str = "pane_id pid start_time version socket_path pane_pid pane_tty @name @kimi-tmux pane_current_command \
     pane_current_path pane_width pane_height pane_dead pane_input_off pane_synchronized window_zoomed_flag alternate_on cursor_x \
-    cursor_y cursor_flag history_size history_limit window_id window_name pane_index pane_active session_id \
+    cursor_y cursor_flag history_size history_limit window_id window_name automatic-rename pane_index pane_active session_id \
     session_name window_index window_active";
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -96,6 +96,7 @@ fn parse_pane<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Pane> {
         history_limit: next()?.parse().ok()?,
         window_id: next()?,
         window_name: next()?,
+        renames_itself: next()? == "1",
         index: next()?.parse().ok()?,
         active: next()? == "1",
         place: Place {

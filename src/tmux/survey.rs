@@ -25,6 +25,7 @@ pub struct Survey<'a> {
 }
 
 /// A pane to capture.
+#[derive(Clone, Copy)]
 pub struct Wanted<'a> {
     /// As it was last seen.
     pub pane: &'a Pane,

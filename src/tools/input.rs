@@ -7,7 +7,7 @@ use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
 use super::untargeted;
 use super::words::{Result, fail};
 use crate::executor::Executor;
-use crate::executor::actions::input::{self, Patience};
+use crate::executor::actions::input::{self, InputResult, Patience};
 use crate::executor::actions::message::{self, Delivered, Then};
 use crate::executor::actions::{claim, reply, run};
 use crate::limits;
@@ -168,9 +168,9 @@ impl Tool for Type {
     }
 }
 
-/// Presses keys, such as ["Enter"], ["Escape"], ["Up"] or ["C-c"].
+/// Presses keys, such as ["Enter"], ["Escape"], ["Up"] or ["C-c"]; returns the screen.
 ///
-/// If one name is unknown, no key is sent.
+/// If one name is unknown, no key is sent. It waits for the screen to settle, for at most a second.
 #[derive(Deserialize, JsonSchema)]
 pub struct Keys {
     /// The pane.
@@ -185,7 +185,10 @@ impl Tool for Keys {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         let strokes = Strokes { keys: keys(&self.keys)?, ..Strokes::default() };
-        Ok(input::type_in(executor, &self.target, &strokes).await?)
+        let Some(sent) = input::send_strokes(executor, &self.target, &strokes).await? else {
+            return Ok(Step::from(InputResult::EnterNotNeeded));
+        };
+        Ok(Step::Looking(Box::pin(async { Ok(input::screen_after(executor, sent).await?.into()) })))
     }
 }
 

@@ -7,6 +7,7 @@ mod inspect;
 mod manage;
 mod observe;
 mod registry;
+mod scene;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -15,6 +16,7 @@ mod untargeted;
 mod words;
 
 pub use registry::Entry;
-pub use tool::{Batching, Step, Toolset};
-pub use toolbox::{Grant, Ready, Toolbox};
+pub use scene::{Context, Occasion, scene};
+pub use tool::{Batching, Toolset};
+pub use toolbox::{Grant, Ready, Started, Toolbox};
 pub use words::{Answer, Failure, Form, Result, Words};

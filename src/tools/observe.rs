@@ -16,7 +16,7 @@ use crate::pane::wait::Until;
 
 const WAIT_DONE_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Lists every pane with its label, program, state and folder.
+/// Lists every pane with its label, folder, state, window name and command line.
 #[derive(Deserialize, JsonSchema)]
 pub struct List {}
 

@@ -1,9 +1,12 @@
 //! The tools that the user allows, and the way from a written call to one that can run.
 
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
 use super::alias;
 use super::registry::{Entry, REGISTRY, Start};
-use super::tool::{Batching, Step, Toolset};
-use super::words::{Answer, Failure, Form};
+use super::tool::{Batching, Step, Tool, Toolset};
+use super::words::{Answer, Failure, Form, Words, with_preference};
 use crate::call::{Call, Written};
 use crate::executor::Executor;
 use crate::text;
@@ -57,6 +60,10 @@ impl Toolbox {
         self.granted.iter().any(|entry| entry.toolset == toolset)
     }
 
+    pub(super) fn offers<T: Tool>(&self) -> bool {
+        self.granted.iter().any(|entry| entry.signature.name == T::NAME)
+    }
+
     /// An error is written for the model.
     pub fn prepare(&self, written: Written) -> Result<Ready, String> {
         let entry = self.find(&written.name).ok_or_else(|| self.no_such(&written.name))?;
@@ -102,17 +109,36 @@ pub struct Ready {
     start: Start,
 }
 
+/// A call that has done its deed.
+pub enum Started<'a> {
+    Ended(Result<Words, Failure>),
+    /// The rest is waiting, which can run beside other calls.
+    Waiting(BoxFuture<'a, Result<Words, Failure>>),
+}
+
 impl Ready {
-    pub async fn start(self, executor: &Executor) -> Result<Step<'_>, Failure> {
-        (self.start)(executor).await
+    pub async fn start(self, executor: &Executor, form: Form) -> Started<'_> {
+        let step = (self.start)(executor).await;
+        let target = self.call.args.get("target").and_then(Value::as_str);
+        let preference = target.and_then(|target| executor.directory().preference(target));
+        let noted = move |result| with_preference(result, preference.as_ref());
+        Started::Ended(match (step, form) {
+            (Ok(Step::Waiting(rest)), _) => {
+                return Started::Waiting(Box::pin(async move { noted(rest.await) }));
+            }
+            // tmux-bridge prints nothing of a write, so nothing may count as shown.
+            (Ok(Step::Looking(_)), Form::Bare) => Ok(Words::default()),
+            (Ok(Step::Looking(rest)), Form::WithNotes) => noted(rest.await),
+            (Ok(Step::Done(words)), _) => noted(Ok(words)),
+            (Err(failure), _) => noted(Err(failure)),
+        })
     }
 
     /// Runs the call to its end.
     pub async fn answer(self, executor: &Executor, form: Form) -> Answer {
-        let result = match self.start(executor).await {
-            Ok(Step::Done(words)) => Ok(words),
-            Ok(Step::Waiting(rest)) => rest.await,
-            Err(failure) => Err(failure),
+        let result = match self.start(executor, form).await {
+            Started::Ended(result) => result,
+            Started::Waiting(rest) => rest.await,
         };
         Answer::of(result, form, executor.masking())
     }

@@ -181,6 +181,6 @@ fn plug_ins_that_run_something_at_each_key() {
     let pane = rig.shell_with("zsh", &forks);
     let calls = ["read()", "type('expr 40 + 2')", "read()", "keys('Enter')"];
     let calls = calls.map(|call| call.replacen("(", &format!("('{pane}', "), 1));
-    rig.call(&calls.each_ref().map(String::as_str))[3].gave("Pressed");
+    rig.call(&calls.each_ref().map(String::as_str))[3].gave("pressed in");
     rig.await_text(&pane, "\n42");
 }

@@ -109,7 +109,7 @@ fn a_signal_ends_each_kind_of_wait() {
         let run = Run::end_of(child).exits(code).says("its outcome is unknown");
         assert_eq!(run.events().last().unwrap()["reason"], "interrupted");
         assert_nothing_left(&rig);
-        rig.call(&["read('busy')", "keys('busy', 'x')"])[1].gave("Pressed");
+        rig.call(&["read('busy')", "keys('busy', 'x')"])[1].gave("pressed in");
     }
 }
 

@@ -191,7 +191,7 @@ fn senders_take_turns_and_a_killed_one_leaves_no_lock() {
     let mut stuck = send("five");
     rig.await_text(&hub.id, "five");
     stuck.kill().and_then(|()| stuck.wait()).unwrap();
-    rig.call(&["read('hub')", "keys('hub', 'x')"])[1].gave("Pressed");
+    rig.call(&["read('hub')", "keys('hub', 'x')"])[1].gave("pressed in");
 }
 
 #[test]

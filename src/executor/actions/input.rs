@@ -7,6 +7,7 @@ use tokio::time::sleep;
 use crate::executor::guard::WritablePane;
 use crate::executor::observer::follow;
 use crate::executor::{Executor, Remark, Report, Result};
+use crate::pane::ending::Ending;
 use crate::pane::line::Begun;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
@@ -17,14 +18,14 @@ use crate::pane::strokes::{AfterPause, Piece, Pressing, Strokes};
 use crate::pane::trail::Trail;
 use crate::pane::wait::Settling;
 
+/// After keys, so much quiet counts as settled. A program often echoes a key before it acts on it.
+const KEYS_SETTLE: Duration = Duration::from_millis(300);
+const KEYS_TIMEOUT: Duration = Duration::from_millis(900);
+
 /// What came of some strokes.
 pub enum InputResult {
     /// Text, with no key after it.
     Typed(Pane),
-    Pressed {
-        pane: Pane,
-        remark: Option<Remark>,
-    },
     /// They were sent, and the program's answer was waited for.
     Settled(Report),
     /// They were the lone Enter that tmux-bridge teaches after a message, which needs none.
@@ -39,19 +40,35 @@ pub struct Patience {
 }
 
 /// Strokes that have been sent.
-struct SentInput {
+pub struct SentInput {
     before: Look,
     origin: Origin,
     remark: Option<Remark>,
 }
 
-/// Sends the strokes, and returns at once.
+/// Types text, and returns at once.
 pub async fn type_in(executor: &Executor, target: &str, strokes: &Strokes) -> Result<InputResult> {
     Ok(match send_strokes(executor, target, strokes).await? {
         None => InputResult::EnterNotNeeded,
-        Some(sent) if strokes.keys.is_empty() => InputResult::Typed(sent.before.pane),
-        Some(sent) => InputResult::Pressed { pane: sent.before.pane, remark: sent.remark },
+        Some(sent) => InputResult::Typed(sent.before.pane),
     })
+}
+
+/// The screen, once it has settled after these keys. A later wait still gets all since the keys.
+pub async fn screen_after(executor: &Executor, sent: SentInput) -> Result<Report> {
+    let SentInput { before, origin, remark } = sent;
+    let pressed = Remark::Pressed(Box::new(before.pane.clone()));
+    let mut trail = Trail::new(before.clone(), origin);
+    let settling = Settling { before, idle: KEYS_SETTLE, timeout: KEYS_TIMEOUT };
+    let ending = follow(&executor.observer, "keys", &mut trail, KEYS_TIMEOUT, |trail, moment| {
+        settling.ending(trail, moment, None)
+    })
+    .await?;
+    let report = match ending {
+        Ending::Gone(_) => executor.conclude(&trail, ending, None),
+        _ => executor.show(&trail.look, Report::with_text(trail.look.screen())),
+    };
+    Ok(report.after([pressed].into_iter().chain(remark)))
 }
 
 /// Sends the strokes, and waits for the program to be done with them.
@@ -81,7 +98,7 @@ pub async fn send(
 }
 
 /// `None` for an Enter that is not needed.
-async fn send_strokes(
+pub async fn send_strokes(
     executor: &Executor,
     target: &str,
     strokes: &Strokes,

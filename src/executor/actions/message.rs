@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::executor::guard::WritablePane;
-use crate::executor::{Executor, Listening, Result};
+use crate::executor::{Error, Executor, Listening, Result};
 use crate::pane::delivery::{
     ENTER_PATIENCE, Pasted, Pasting, Readiness, Submission, Submitting, doubt_before_enter,
 };
@@ -45,8 +45,8 @@ pub async fn deliver(
     let panes = executor.directory().recent().await?;
     let sender = sender(executor, panes.own.as_ref(), then);
     let message = Message::new(text, sender, &text::nonce());
-    let mut writable =
-        executor.guard.writable(look, Write::Message { text, message: &message }).await?;
+    let writable = executor.guard.writable(look, Write::Message { text, message: &message });
+    let mut writable = writable.await.map_err(|error| pointing_to_the_agent(executor, error))?;
     if let Readiness::Refused(why) = writable.await_receiver(timeout).await? {
         return Err(executor.guard.refuse(writable.look(), why));
     }
@@ -63,6 +63,20 @@ pub async fn deliver(
         executor.ledger.reply_invited(&look.pane);
     }
     Ok(Delivered { look, sent })
+}
+
+/// A label stays on a pane when its agent exits, and still wins over that agent in another pane.
+fn pointing_to_the_agent(executor: &Executor, error: Error) -> Error {
+    let label = match &error {
+        Error::Refused { look, .. } if look.agent().is_none() => look.pane.label.as_ref(),
+        _ => None,
+    };
+    match label.map(|label| executor.directory().running(label)) {
+        Some(agents) if !agents.is_empty() => {
+            Error::LabelLeftOver { refusal: Box::new(error), agents }
+        }
+        _ => error,
+    }
 }
 
 fn sender<'a>(executor: &Executor, own: Option<&'a Pane>, then: Then) -> Sender<'a> {

@@ -8,6 +8,7 @@ use crate::pane::look::Look;
 use crate::pane::mark::{ANCHOR_ROWS, DEEPEST_ROWS};
 use crate::pane::origin::Origin;
 use crate::pane::trail::Trail;
+use crate::text::last_lines;
 
 /// The last `lines` lines.
 pub async fn read(executor: &Executor, target: &str, lines: usize) -> Result<Report> {
@@ -85,9 +86,4 @@ async fn look_with_lines(executor: &Executor, request: LookRequest, wanted: usiz
 fn may_lack_lines(look: &Look, wanted: usize) -> bool {
     let has_more_above = look.rows < look.pane.history.min(DEEPEST_ROWS) && !look.pane.alternate;
     has_more_above && look.line_count() <= wanted
-}
-
-fn last_lines(text: &str, count: usize) -> String {
-    let lines: Vec<_> = text.lines().collect();
-    lines[lines.len().saturating_sub(count)..].join("\n")
 }

@@ -9,7 +9,7 @@ use crate::pane::claimant::Claimant;
 use crate::pane::foreground::Foreground;
 use crate::pane::listing::{Capture, Pane};
 use crate::pane::scope::{Level, Scope};
-use crate::pane::target::{Miss, Panes};
+use crate::pane::target::{Miss, Panes, Preference};
 use crate::screen::{Receiver, Receivers};
 use crate::sync::lock;
 use crate::system::Processes;
@@ -103,6 +103,17 @@ impl Directory {
         Some(self.resolve(&panes, target).ok()?.id.clone())
     }
 
+    /// Set if, at the last listing, the target was an agent that several panes run.
+    pub fn preference(&self, target: &str) -> Option<Preference> {
+        self.last_listed()?.preference(target, &self.agent_test())
+    }
+
+    /// The panes that ran this agent at the last listing.
+    pub(in crate::executor) fn running(&self, agent: &str) -> Vec<Pane> {
+        let Some(panes) = self.last_listed() else { return Vec::new() };
+        panes.running(agent, &self.agent_test()).into_iter().cloned().collect()
+    }
+
     pub(in crate::executor) fn resolve<'a>(
         &self,
         panes: &'a Panes,
@@ -124,7 +135,7 @@ impl Directory {
     }
 
     /// Which panes there are, but not what runs in them, or whether their labels are their own.
-    pub(super) async fn list_briefly(&self) -> Result<Arc<Panes>> {
+    pub(in crate::executor) async fn list_briefly(&self) -> Result<Arc<Panes>> {
         Ok(self.list(&Survey { detail: Detail::Brief, ..Survey::default() }).await?.panes)
     }
 

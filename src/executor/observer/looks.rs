@@ -68,12 +68,23 @@ impl Observer {
     pub async fn look_everywhere(&self, rows: usize) -> Result<Vec<Look>> {
         let listed = self.directory.list_briefly().await?;
         let wanted = listed.visible.iter().map(|pane| Wanted { pane, rows }).collect();
-        let Snapshot { panes, captures } = self.directory.list_and_capture(&listed, wanted).await?;
-        let mut captures: HashMap<_, _> =
-            listed.visible.iter().map(|pane| &pane.id).zip(captures).collect();
+        self.look_at_listed(&listed, wanted).await
+    }
+
+    /// Some panes of an earlier listing, in one tmux process and in tmux's order.
+    pub async fn look_at_listed(
+        &self,
+        listed: &Panes,
+        wanted: Vec<Wanted<'_>>,
+    ) -> Result<Vec<Look>> {
+        let asked = wanted.clone();
+        let Snapshot { panes, captures } = self.directory.list_and_capture(listed, wanted).await?;
+        let mut captures: HashMap<_, _> = (asked.iter().zip(captures))
+            .filter_map(|(wanted, capture)| Some((&wanted.pane.id, (capture?, wanted.rows))))
+            .collect();
         let processes = Processes::current();
         let look_at = |pane: &Pane| {
-            let capture = captures.remove(&pane.id)??;
+            let (capture, rows) = captures.remove(&pane.id)?;
             Some(self.judge_listed(&panes, pane, capture, rows, &processes))
         };
         Ok(panes.visible.iter().filter_map(look_at).collect())

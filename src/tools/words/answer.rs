@@ -10,6 +10,8 @@ pub struct Answer {
     pub text: String,
     /// The status of a command that was run.
     pub exit: Option<u8>,
+    /// Whether it shows what a full-screen program has drawn.
+    pub full_screen: bool,
     /// Why tmux can't be used, if no other call could do better.
     pub fatal: Option<String>,
 }
@@ -25,17 +27,23 @@ impl Answer {
     pub fn of(result: Result<Words>, form: Form, masking: &Masking) -> Self {
         let ok = result.is_ok();
         let exit = result.as_ref().ok().and_then(|words| words.exit);
+        let full_screen = result.as_ref().is_ok_and(|words| words.full_screen);
         let fatal = result.as_ref().err().and_then(|failure| failure.fatal.clone());
         let (words, bound) = match (result, form) {
             (Ok(words), Form::Bare) => (words.bare.unwrap_or(words.body), None),
             (Ok(words), Form::WithNotes) => (words.with_notes(), Some(limits::RESULT_BYTES)),
             (Err(failure), _) => (failure.words, Some(limits::RESULT_BYTES)),
         };
-        let safe = text::plain(&masking.mask(&words));
+        let safe = safe(&words, masking);
         let text = match bound {
             Some(bytes) => text::newest(&safe, bytes),
             None => safe,
         };
-        Self { ok, text, exit, fatal }
+        Self { ok, text, exit, full_screen, fatal }
     }
+}
+
+/// Masked, and with no control characters.
+pub(super) fn safe(words: &str, masking: &Masking) -> String {
+    text::plain(&masking.mask(words))
 }

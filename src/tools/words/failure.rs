@@ -63,6 +63,9 @@ fn explain(error: Error) -> String {
         Error::Tmux(error) => error.to_string(),
         Error::Target(miss) => missed(miss),
         Error::Refused { look, why } => refusal::explain(&look, why),
+        Error::LabelLeftOver { refusal, agents } => {
+            format!("{} The agent of that name runs in {}: use the id.", explain(*refusal), named(&agents))
+        }
         Error::Denied(denial) => denied(denial),
         Error::NoPatternShowed { timeout, seen } => {
             format!("No pattern showed within {} s.\n{}", timeout.as_secs_f64(), Words::from(*seen).with_notes())
@@ -113,9 +116,15 @@ fn missed(miss: Miss) -> String {
     }
 }
 
+pub(super) fn named(panes: &[Pane]) -> String {
+    panes.iter().map(Pane::to_string).collect::<Vec<_>>().join(", ")
+}
+
 fn listed(panes: &[Pane]) -> String {
     let first = panes.iter().take(CANDIDATES_LISTED);
-    let first: Vec<_> = first.map(|pane| format!("{pane} running {}", pane.command)).collect();
+    let first: Vec<_> = first
+        .map(|pane| format!("{pane} running {} in window {:?}", pane.command, pane.window_name))
+        .collect();
     match panes.len() - first.len() {
         0 if first.is_empty() => "none is left".into(),
         0 => first.join(", "),

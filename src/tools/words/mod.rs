@@ -1,16 +1,20 @@
 //! The one place where what an action did becomes words for the model.
 //!
-//! Nothing here gives its text out except `Answer`, which masks it. So no result can go unmasked.
+//! Nothing here gives its text out except `Answer` and the scene, which mask it. So no result can go unmasked.
 
 mod answer;
 mod failure;
+mod preference;
 mod refusal;
 mod report;
 mod results;
+mod scene;
 mod text;
 
 pub use answer::{Answer, Form};
 pub(super) use failure::fail;
 pub use failure::{Failure, Result};
+pub(super) use preference::with_preference;
 pub use results::RunSettings;
+pub(super) use scene::{Parts, describe};
 pub use text::Words;

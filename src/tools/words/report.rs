@@ -21,7 +21,7 @@ impl From<Report> for Words {
         };
         let is_output = !matches!(report.ending, None | Some(Ending::Reply(_)));
         let body = if is_output { start_and_end(report.text) } else { report.text };
-        Self { body, notes, bare: None, exit }
+        Self { body, notes, bare: None, exit, full_screen: report.full_screen }
     }
 }
 
@@ -93,6 +93,7 @@ pub fn remark(remark: &Remark) -> String {
         Remark::RanInSubshell => {
             "[it could have ended the shell, so it ran in a subshell: cd and variables did not last]".into()
         }
+        Remark::Pressed(pane) => format!("[pressed in {pane}]"),
         Remark::EnterLeftOut => "[the last Enter was left out: the program had taken the input without it]".into(),
         Remark::Opened(pane) => format!("[opened {pane} at {}]", pane.address()),
         Remark::TypedIn(pane) => format!("[typed in {pane}, whose folder was {}]", pane.folder),

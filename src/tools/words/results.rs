@@ -2,7 +2,7 @@
 
 use indoc::formatdoc;
 
-use super::report::{doing, remark};
+use super::report::doing;
 use super::text::Words;
 use crate::executor::actions::input::InputResult;
 use crate::executor::actions::message::Delivered;
@@ -14,18 +14,15 @@ use crate::pane::rules::Policy;
 use crate::redact::Masking;
 use crate::text;
 
-const COLUMNS: [&str; 7] = ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL", "CWD", "STATE"];
-/// `tmux-bridge list` has no column for the state.
+const COLUMNS: [&str; 9] =
+    ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL", "CWD", "STATE", "WINDOW", "COMMAND"];
+/// `tmux-bridge list` has only the first ones.
 const BRIDGE_COLUMNS: usize = 6;
 
 impl From<InputResult> for Words {
     fn from(result: InputResult) -> Self {
         match result {
             InputResult::Typed(pane) => format!("Typed into {pane}, with no Enter.").into(),
-            InputResult::Pressed { pane, remark: note } => Self {
-                notes: note.iter().map(remark).collect(),
-                ..format!("Pressed in {pane}.").into()
-            },
             InputResult::Settled(report) => report.into(),
             InputResult::EnterNotNeeded => {
                 "Enter was not sent: the message has been submitted already.".into()
@@ -68,7 +65,9 @@ fn row(look: &Look) -> [String; COLUMNS.len()] {
     let size = format!("{}x{}", pane.width, pane.height);
     let label = pane.label.as_deref().unwrap_or("-");
     let state = if look.own { "ours" } else { look.state().doing.map_or("-", doing) };
-    [&pane.id, &pane.address(), &size, look.name(), label, &pane.folder, state].map(str::to_owned)
+    let (address, window, command) = (pane.address(), &pane.window_name, look.command_line());
+    [&pane.id, &address, &size, look.name(), label, &pane.folder, state, window, &command]
+        .map(str::to_owned)
 }
 
 impl From<Found> for Words {

@@ -10,6 +10,8 @@ pub struct Words {
     pub(super) bare: Option<String>,
     /// The status of a command that was run.
     pub(super) exit: Option<u8>,
+    /// Whether the body is what a full-screen program has drawn.
+    pub(super) full_screen: bool,
 }
 
 impl Words {

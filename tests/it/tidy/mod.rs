@@ -6,7 +6,7 @@ use regex::Regex;
 use sources::{SOURCES, Sources, is_within};
 
 /// Any part may import these, and they import only one another.
-const BASE: [&str; 6] = ["call", "event", "limits", "stopping", "sync", "text"];
+const BASE: [&str; 8] = ["call", "event", "limits", "squeeze", "stopping", "sync", "tags", "text"];
 /// Each part, and the others that it may import. Each imports only parts that are listed after it.
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[

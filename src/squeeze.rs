@@ -1,0 +1,85 @@
+//! Leaves out what a full-screen program draws only to fill or to adorn its screen.
+
+/// Fewer rows are cheaper to keep than to sum up.
+const LEAST_ROWS: usize = 3;
+/// What is left of a long rule.
+const RULE_CHARACTERS: usize = 8;
+/// Not `█`, which progress bars are made of, and not `-` or `=`, which files hold.
+const RULES: [char; 12] = ['─', '━', '═', '╌', '╍', '┄', '┅', '┈', '┉', '▀', '▄', '▁'];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Row {
+    /// How an editor shows that the file has ended.
+    Filler,
+    Drawing,
+    Text,
+}
+
+pub fn squeeze(screen: &str) -> String {
+    let rows: Vec<_> = screen.lines().map(|row| (kind_of(row), row)).collect();
+    let mut kept = Vec::new();
+    for run in rows.chunk_by(|above, below| above.0 == below.0) {
+        match run {
+            [(Row::Filler, _), ..] if run.len() >= LEAST_ROWS => {
+                kept.push(format!("[{} rows of ~]", run.len()));
+            }
+            [(Row::Drawing, _), ..] if run.len() >= LEAST_ROWS => {
+                kept.push(format!("[a drawing of {} rows]", run.len()));
+            }
+            _ => kept.extend(run.iter().map(|(_, row)| with_short_rules(row))),
+        }
+    }
+    kept.join("\n")
+}
+
+fn kind_of(row: &str) -> Row {
+    let is_block = |c: char| ('\u{2580}'..='\u{259f}').contains(&c);
+    let is_line = |c: char| ('\u{2500}'..='\u{257f}').contains(&c);
+    // Between two windows of an editor stands a bar.
+    let is_filler =
+        row.starts_with('~') && row.split(['|', '│']).all(|part| part.trim_end() == "~");
+    // A progress bar is one stroke, and a row of large letters is several.
+    let strokes = row.split_whitespace().filter(|stroke| stroke.contains(is_block)).count();
+    if is_filler {
+        Row::Filler
+    } else if strokes > 1 && row.chars().all(|c| c == ' ' || is_block(c) || is_line(c)) {
+        Row::Drawing
+    } else {
+        Row::Text
+    }
+}
+
+fn with_short_rules(row: &str) -> String {
+    let characters: Vec<_> = row.chars().collect();
+    let shorten = |run: &[char]| match run {
+        [first, ..] if RULES.contains(first) => run.len().min(RULE_CHARACTERS),
+        _ => run.len(),
+    };
+    characters.chunk_by(char::eq).flat_map(|run| &run[..shorten(run)]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn filler_rules_and_logos_shrink() {
+        let rule = "─".repeat(80);
+        let logo = " ███  ██╗ █▀▀█\n ██░  ██║ █  █\n ███  ╚█╝ ▀▀▀▀";
+        assert_eq!(
+            squeeze(&format!("{logo}\n╭{rule} input {rule}╮\ntext\n~\n~   │~\n~\n\"a\" 1L")),
+            "[a drawing of 3 rows]\n╭──────── input ────────╮\ntext\n[3 rows of ~]\n\"a\" 1L"
+        );
+    }
+
+    #[test]
+    fn content_stays_as_it_is() {
+        let bars = "██████████░░░░\n███░░░░░░░░░░░\n██████████████";
+        let code =
+            "Title\n====================\n\n\n\n    if a:\n~~~\n~~~\n~~~\n~/a\n~/b\n~/c\n~\n~";
+        for text in [bars, code, "│   │\n│   │\n│   │", "a █ █\nb █ █\nc █ █"]
+        {
+            assert_eq!(squeeze(text), text);
+        }
+    }
+}
