@@ -57,6 +57,7 @@ impl Session {
             rounds: settings.rounds,
             context: settings.context,
             has_had_a_task: false,
+            ran_out_of_rounds: false,
         };
         Ok(Self { driver, id })
     }

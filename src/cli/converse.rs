@@ -9,7 +9,10 @@ use crate::terminal::{Editor, FollowUp, Terminal};
 /// Turns in a row that other agents may start, so that two can't keep each other going.
 const PEER_TURNS: u32 = 8;
 
-/// Goes on until Ctrl-D, or a signal other than Ctrl-C.
+const HELP: &str = "Type a task, or a follow-up. Ctrl-C stops a task. `exit` or Ctrl-D leaves.\n\
+                    To give the model such a word, put `-- ` before it.";
+
+/// Goes on until `exit`, Ctrl-D, or a signal other than Ctrl-C.
 pub async fn converse(
     driver: &mut Driver,
     mut first_task: Option<Task>,
@@ -23,7 +26,16 @@ pub async fn converse(
             Some(task) => Some(task),
             None => match signals.or(editor.read(terminal)).await? {
                 FollowUp::Leave => break SUCCESS,
-                FollowUp::Task(words) => Some(Task::typed(words)),
+                FollowUp::Task(line) => {
+                    match line.trim().trim_start_matches('/').to_lowercase().as_str() {
+                        "exit" | "quit" => break SUCCESS,
+                        "help" => {
+                            terminal.line(HELP);
+                            continue;
+                        }
+                        _ => Some(Task::typed(line.strip_prefix("-- ").unwrap_or(&line).into())),
+                    }
+                }
                 FollowUp::Message => None,
             },
         };
@@ -44,6 +56,9 @@ pub async fn converse(
         };
         let stop = stop.unwrap_or_else(|stop| stop);
         driver.log.emit(Event::Stop(stop.clone()));
+        if driver.ran_out_of_rounds {
+            terminal.line("The rounds are used up. To go on, type: go on");
+        }
         if stop.signal.is_some_and(|signal| signal != SIGINT) {
             break stop.exit_code();
         }

@@ -8,10 +8,12 @@ mod demo;
 mod doctor;
 mod embedded;
 mod runs;
+mod slips;
 mod task;
 mod task_text;
 
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -20,6 +22,7 @@ use clap::{FromArgMatches, Parser, Subcommand};
 
 use args::{Cli, Command, TaskArgs};
 pub use embedded::run;
+use slips::Unquoted;
 use task::PipedInput;
 
 use crate::config::Sources;
@@ -55,16 +58,45 @@ async fn dispatch(words: Vec<OsString>) -> Exit {
     if first.is_some_and(Command::has_subcommand) {
         return subcommand(words, &mut signals).await;
     }
-    match TaskArgs::try_parse_from(&words) {
-        Ok(args) => Ok(task::main(args, Sources::read, PipedInput::Read, &mut signals).await),
-        // The help of a task alone would not list the subcommands.
-        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
-            match args::command().print_help() {
-                Ok(()) => Ok(SUCCESS),
-                Err(_) => Ok(Stop::new(Reason::Failed).exit_code()),
-            }
+    task(&words, &mut signals).await
+}
+
+async fn task(words: &[OsString], signals: &mut Signals) -> Exit {
+    let unquoted = Unquoted::among(words.get(1..).unwrap_or_default());
+    let mut args = match TaskArgs::try_parse_from(words) {
+        Ok(args) => args,
+        Err(error) => {
+            let status =
+                if error.kind() == ErrorKind::DisplayHelp { help() } else { explain(&error) };
+            unquoted.inspect(|unquoted| report::notice(unquoted.advice()));
+            return Ok(status);
         }
-        Err(error) => Ok(explain(&error)),
+    };
+    if let Some(unquoted) = unquoted {
+        report::notice(unquoted.advice());
+        args.words = unquoted.words;
+    }
+    // A script may rely on any word being a task, and so may one who has typed `--` or `-c`.
+    let is_typed = io::stdin().is_terminal() && io::stdout().is_terminal();
+    let may_be_a_slip = is_typed && args.resumed().is_none() && !words.contains(&"--".into());
+    if let ([word], true) = (&args.words[..], may_be_a_slip)
+        && let Some(meant) = slips::command_like(word)
+    {
+        if word == "help" {
+            return Ok(help());
+        }
+        return Err(Stop::usage(format!(
+            "did you mean `kimi-tmux {meant}`? To give the model that word as its task: kimi-tmux -- {word}"
+        )));
+    }
+    Ok(task::main(args, Sources::read, PipedInput::Read, signals).await)
+}
+
+/// The help of a task alone would not list the subcommands.
+fn help() -> u8 {
+    match args::command().print_help() {
+        Ok(()) => SUCCESS,
+        Err(_) => Stop::new(Reason::Failed).exit_code(),
     }
 }
 

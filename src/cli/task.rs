@@ -10,7 +10,7 @@ use super::converse::{converse, stop_listening};
 use super::task_text::{no_task, task_text};
 use crate::config::{Choices, Settings, Sources};
 use crate::driver::{Driver, Task};
-use crate::event::{Event, Reason, Sink, Stop};
+use crate::event::{Event, Sink, Stop};
 use crate::executor::Listening;
 use crate::limits::TASK_BYTES;
 use crate::piped;
@@ -130,8 +130,13 @@ impl<'a> Console<'a> {
         let stop = self.signals.or(driver.run_task(task)).await.unwrap_or_else(|stop| stop);
         stop_listening(&mut driver, &self.terminal);
         driver.log.emit(Event::Stop(stop.clone()));
-        if let Some(id) = id.filter(|_| stop.reason == Reason::OutOfRounds) {
-            self.terminal.line(&format!("To go on: kimi-tmux --resume {id}"));
+        if driver.ran_out_of_rounds {
+            self.terminal.line(&match id {
+                Some(id) => format!("To go on: kimi-tmux --resume {id}"),
+                None => {
+                    "This run was not saved. To give the next one more time, raise --rounds".into()
+                }
+            });
         }
         stop.exit_code()
     }

@@ -77,24 +77,31 @@ impl Agents {
     /// For a missing agent, adds the others that are here. We never switch to one unasked.
     pub fn with_fix(&self, error: &agent::Error) -> Stop {
         let agent::Error::Missing { name, .. } = error else { return Stop::failed(error) };
-        let is_installed =
-            |profile: &Profile| agent::locate(profile, &self.options(profile)).is_ok();
-        let profiles = self.profiles.all().unwrap_or_default();
-        let installed: Vec<_> =
-            profiles.into_iter().filter(is_installed).map(|profile| profile.name).collect();
         let variable = self.profiles.get(name).ok().and_then(|profile| profile.program_variable);
         let elsewhere =
             variable.map(|name| format!("\nIf it is installed elsewhere, set {name} to it."));
         let elsewhere = elsewhere.unwrap_or_default();
-        let others = match installed.first() {
-            Some(first) => format!(
-                "These agents were found: {}. Use one as in --agent {first}.",
-                installed.join(", ")
-            ),
-            None => {
-                "`kimi-tmux agents` lists other agents, and `kimi-tmux demo` needs none.".into()
-            }
+        Stop::failed(format!("{error}{elsewhere}\n{}", self.other_choices()))
+    }
+
+    fn other_choices(&self) -> String {
+        let is_installed =
+            |profile: &Profile| agent::locate(profile, &self.options(profile)).is_ok();
+        let line = |profile: Profile| {
+            let needs_model = profile.model.is_none() && profile.mentions("{model}");
+            let also = if needs_model { "    # and a line with model = \"…\"" } else { "" };
+            format!("\n  agent = {:?}{also}", profile.name)
         };
-        Stop::failed(format!("{error}{elsewhere}\n{others}"))
+        let profiles = self.profiles.all().unwrap_or_default();
+        let lines: String = profiles.into_iter().filter(is_installed).map(line).collect();
+        if lines.is_empty() {
+            return "`kimi-tmux agents` lists other agents, and `kimi-tmux demo` needs none."
+                .into();
+        }
+        format!(
+            "These agents are installed. Try one with --agent NAME, or make it the default with \
+             its line at the top of {}:{lines}",
+            self.environment.config_file().display()
+        )
     }
 }

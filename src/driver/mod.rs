@@ -29,6 +29,8 @@ pub struct Driver {
     pub rounds: u32,
     pub context: Context,
     pub has_had_a_task: bool,
+    /// Whether the last task came to its closing turn.
+    pub ran_out_of_rounds: bool,
 }
 
 /// What the user asks for.
@@ -64,11 +66,13 @@ impl Driver {
     pub async fn run(&mut self) -> Stop {
         let mut rounds = Rounds::new(self.rounds);
         let mut failures = Failures::default();
+        self.ran_out_of_rounds = false;
         while rounds.are_left() {
             if let Break(stop) = self.step(&mut rounds, &mut failures).await {
                 return stop;
             }
         }
+        self.ran_out_of_rounds = true;
         self.closing_turn(&rounds).await
     }
 

@@ -2,6 +2,7 @@
 
 mod debug_log;
 mod json;
+mod markdown;
 mod output;
 mod printer;
 mod progress;

@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::json::json_line;
+use super::markdown::render;
 use super::output::write;
 use super::progress::Progress;
 use crate::event::{Event, Stop};
 use crate::sync::lock;
 use crate::terminal::Terminal;
+use crate::text;
 
 /// What stdout carries.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +35,7 @@ impl Printer {
         let written = match (self.stdout, event) {
             (Stdout::Events, _) => write(&json_line(event)),
             (Stdout::Answer, Event::Stop(Stop { answer: Some(answer), .. })) => {
-                write(&format!("{answer}\n"))
+                write(&format!("{}\n", for_stdout(answer)))
             }
             (Stdout::Answer, _) => Ok(()),
         };
@@ -57,5 +59,16 @@ impl Printer {
         if let Some(line) = line {
             self.terminal.line(&line);
         }
+    }
+}
+
+/// A person gets the Markdown rendered, and a program gets it as it was written.
+fn for_stdout(answer: &str) -> String {
+    if !io::stdout().is_terminal() {
+        return answer.into();
+    }
+    match anstream::AutoStream::choice(&io::stdout()) {
+        anstream::ColorChoice::Never => text::plain(&render(answer)),
+        _ => render(answer),
     }
 }

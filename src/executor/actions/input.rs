@@ -25,7 +25,7 @@ const KEYS_TIMEOUT: Duration = Duration::from_millis(900);
 /// What came of some strokes.
 pub enum InputResult {
     /// Text, with no key after it.
-    Typed(Pane),
+    Typed(Box<Pane>),
     /// They were sent, and the program's answer was waited for.
     Settled(Report),
     /// They were the lone Enter that tmux-bridge teaches after a message, which needs none.
@@ -50,7 +50,7 @@ pub struct SentInput {
 pub async fn type_in(executor: &Executor, target: &str, strokes: &Strokes) -> Result<InputResult> {
     Ok(match send_strokes(executor, target, strokes).await? {
         None => InputResult::EnterNotNeeded,
-        Some(sent) => InputResult::Typed(sent.before.pane),
+        Some(sent) => InputResult::Typed(Box::new(sent.before.pane)),
     })
 }
 

@@ -146,13 +146,19 @@ fn whole_path(written: &str, home: &Path) -> Result<String> {
 }
 
 fn attach_command(executor: &Executor, pane: &Pane) -> String {
-    let mut words = vec!["tmux".to_owned()];
-    if executor.directory().reader.has_named_socket() {
-        words.extend(["-S".into(), pane.socket.to_string_lossy().into_owned()]);
-    }
+    let directory = executor.directory();
     // The `=` stops tmux from matching by prefix.
-    words.extend(["attach".into(), "-t".into(), format!("={}", pane.place.session)]);
-    shell_words::join(words)
+    let session = format!("={}", pane.place.session);
+    let socket = pane.socket.to_string_lossy();
+    // Inside tmux, `attach` is refused.
+    shell_words::join(match directory.caller.server_pid {
+        Some(ours) if ours == pane.server_pid => vec!["tmux", "switch-client", "-t", &session],
+        Some(_) => vec!["env", "-u", "TMUX", "tmux", "-S", &socket, "attach", "-t", &session],
+        None if directory.reader.has_named_socket() => {
+            vec!["tmux", "-S", &socket, "attach", "-t", &session]
+        }
+        None => vec!["tmux", "attach", "-t", &session],
+    })
 }
 
 async fn await_shell(executor: &Executor, look: Look) -> Result<Look> {

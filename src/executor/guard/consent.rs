@@ -24,6 +24,8 @@ pub struct Request<'a> {
     reach: Reach<'a>,
     /// What would be done, with the exact text or keys.
     deed: String,
+    /// Where a shell would run it.
+    folder: Option<String>,
     /// Whether an earlier "always" for the pane covers it.
     trust_counts: bool,
 }
@@ -66,7 +68,9 @@ impl Asker {
         if self.confirm && !(is_trusted && request.trust_counts) {
             let running =
                 pane.map(|pane| format!(", running {}", pane.command)).unwrap_or_default();
-            match self.user.confirm(format!("In {place}{running}: {}", request.deed)).await {
+            let folder = request.folder.map(|folder| format!(", in {folder}")).unwrap_or_default();
+            let question = format!("In {place}{running}{folder}: {}", request.deed);
+            match self.user.confirm(question).await {
                 Consent::Yes => {}
                 Consent::AlwaysForPane => lock(&self.trusted).extend(pane.map(Pane::key)),
                 Consent::No { why } => return Err(Denial::SaidNo { why }.into()),
@@ -78,7 +82,7 @@ impl Asker {
 
 impl<'a> Request<'a> {
     pub fn new(reach: Reach<'a>, deed: String) -> Self {
-        Self { reach, deed, trust_counts: true }
+        Self { reach, deed, folder: None, trust_counts: true }
     }
 
     pub fn even_if_trusted(self) -> Self {
@@ -88,14 +92,19 @@ impl<'a> Request<'a> {
     pub fn for_write(scope: &'a Scope, look: &Look, write: Write, policy: &Policy) -> Self {
         let deed = match write {
             Write::Strokes(strokes) => describe(strokes),
-            Write::Command(command) => format!("run {command:?}"),
-            Write::Message { text, .. } => format!("send the message {text:?}"),
+            Write::Command(command) => format!("run{}", shown(command)),
+            Write::Message { text, .. } => format!("send the message{}", shown(text)),
         };
+        // tmux knows only the folder of the ssh on this side.
+        let folder = look.shell().map(|_| {
+            if look.is_far() { "the folder of the shell behind it" } else { &look.pane.folder }
+                .into()
+        });
+        let request = |deed| Self { folder, ..Self::new(Reach::Part(scope), deed) };
         let Some(question) = look.question().filter(|_| !write.only_cancels()) else {
-            return Self::new(Reach::Part(scope), deed);
+            return request(deed);
         };
-        let request =
-            Self::new(Reach::Part(scope), format!("{deed}\nThis answers:\n{}", question.text));
+        let request = request(format!("{deed}\nThis answers:\n{}", question.text));
         // A user who trusts us with a pane has not thereby approved all that its agent asks.
         if question.kind == Asks::Permission && !policy.approve {
             request.even_if_trusted()
@@ -111,8 +120,24 @@ fn describe(strokes: &Strokes) -> String {
     if text.is_empty() {
         format!("press {names}")
     } else if keys.is_empty() {
-        format!("type {text:?}")
+        format!("type{}", shown(text))
+    } else if text.contains('\n') {
+        format!("type{}\nthen press {names}", shown(text))
     } else {
-        format!("type {text:?}, then press {names}")
+        format!("type{}, then press {names}", shown(text))
     }
+}
+
+/// With all that is invisible spelled out. Several lines each stand behind a bar, so that none can
+/// pass for words of ours.
+fn shown(text: &str) -> String {
+    if !text.contains('\n') {
+        return format!(" {text:?}");
+    }
+    let visible = |c: char| match c {
+        '"' | '\'' | '\\' | '\t' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    let line = |line: &str| format!("\n  │ {}", line.chars().map(visible).collect::<String>());
+    text.split('\n').map(line).collect()
 }

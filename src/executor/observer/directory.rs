@@ -19,7 +19,7 @@ type MakeReceivers = Box<dyn FnOnce() -> Receivers + Send>;
 
 pub struct Directory {
     pub(in crate::executor) reader: Reader,
-    caller: Caller,
+    pub(in crate::executor) caller: Caller,
     claimant: Claimant,
     receivers: LazyLock<Receivers, MakeReceivers>,
     /// The keys of the only panes that may be seen.
