@@ -24,6 +24,21 @@ const RESULTS: [&str; 8] = [
     "<|open|>message role=\"tool\"",
     "<|open|>message role=\"user\"",
 ];
+/// At the start of a reply, this only wraps it.
+pub const OWN_REPLY: &str = "<your_reply>";
+/// The other tags of our prompts. A model that starts a line with one has gone on with the prompt.
+const TRANSCRIPT: [&str; 10] = [
+    "<task>",
+    "</task>",
+    OWN_REPLY,
+    "</your_reply>",
+    "<scene>",
+    "</scene>",
+    "<result id=",
+    "</result>\n</tool_results>",
+    "</tool_results>",
+    "<message from=\"another agent\"",
+];
 /// Pieces of a chat template that say nothing.
 const FRAMING: [&str; 6] = [
     "<|open|>message role=\"assistant\"<|sep|>",
@@ -39,6 +54,7 @@ pub enum Marker {
     Reasoning { closer: &'static str },
     ReasoningEnd,
     Result,
+    Transcript,
     Framing,
 }
 
@@ -52,7 +68,7 @@ pub static STARTS: LazyLock<Starts> = LazyLock::new(|| {
     let reasoning = REASONING.into_iter().flat_map(|(opener, closer)| [opener, closer]);
     let openers = DIALECTS.iter().flat_map(|dialect| dialect.openers).copied();
     let mut starts = Starts { first: [false; 256], second: [false; 256] };
-    for marker in reasoning.chain(openers).chain(RESULTS).chain(FRAMING) {
+    for marker in reasoning.chain(openers).chain(RESULTS).chain(TRANSCRIPT).chain(FRAMING) {
         let bytes = marker.as_bytes();
         starts.first[usize::from(bytes[0])] = true;
         match bytes.get(1) {
@@ -94,6 +110,7 @@ pub fn starting(text: &str) -> Option<(Marker, usize)> {
     dialect::opening(text)
         .map(|(dialect, opener)| (Marker::Calls(dialect), opener.len()))
         .or_else(|| Some((Marker::Result, length(&RESULTS)?)))
+        .or_else(|| Some((Marker::Transcript, length(&TRANSCRIPT)?)))
         .or_else(|| Some((Marker::Framing, length(&FRAMING)?)))
 }
 
@@ -105,6 +122,13 @@ pub fn in_sentence(text: &str, tag: Range<usize>) -> bool {
     (goes_on && before.ends_with([' ', '"', '\'', '(', '*', '`', '…']) || words.ends_with("..."))
         && after.starts_with([' ', '"', '\'', ')', '*', '`', '.', '…', ',', ';', ':', '?', '!'])
         && !after.trim_start().starts_with(['{', '[', '<'])
+}
+
+/// Whether a tag starts its line, and is not the first word of a sentence.
+pub fn heads_a_line(text: &str, tag: Range<usize>) -> bool {
+    let next_word = text[tag.end..].strip_prefix(' ');
+    line_before(text, tag.start).is_empty()
+        && !next_word.is_some_and(|word| word.starts_with(char::is_lowercase))
 }
 
 /// Whether a line of the text starts a result.

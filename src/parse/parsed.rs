@@ -17,6 +17,6 @@ pub struct Parsed {
     /// In the order written. What follows a problem may be a piece of the broken call,
     /// so the caller must skip the later calls that change anything.
     pub calls: Vec<Result<Written, Problem>>,
-    /// The reply to replay: no reasoning, and nothing from an invented result on.
+    /// The reply to replay: no reasoning, and nothing from an invented result or task on.
     pub kept: String,
 }

@@ -64,4 +64,9 @@ pub enum Problem {
          write a call and stop, or answer without that tag. {FORM}"
     )]
     InventedResult,
+    #[error(
+        "Your reply started with a tag of the prompt, so it was not read. \
+         Answer the user in plain words, or call a tool. {FORM}"
+    )]
+    Transcript,
 }

@@ -187,6 +187,9 @@ impl<'a> Scan<'a> {
         match marker {
             Marker::Calls(dialect) if !mentioned => Some(self.markup(at, dialect, shown)),
             Marker::Result if !shown || !self.blocks.is_empty() => Some(self.invented(at)),
+            Marker::Transcript if marker::heads_a_line(self.text, at..end) => {
+                Some(self.transcript(at..end))
+            }
             Marker::Reasoning { .. } if mentioned || shown => {
                 self.maybe_reasoning = true;
                 None
@@ -242,6 +245,22 @@ impl<'a> Scan<'a> {
             self.problem(Problem::InventedResult);
         }
         self.drop(at..self.text.len())
+    }
+
+    /// The model has gone on with our prompt, so its reply ends here.
+    fn transcript(&mut self, tag: Range<usize>) -> usize {
+        // Reasoning that the template opened may quote the prompt.
+        if let Some(end) = marker::unopened_reasoning_end(&self.text[tag.start..]) {
+            return tag.start + end;
+        }
+        self.drop(tag.clone());
+        if self.blocks.is_empty() && self.prose.trim().is_empty() {
+            if &self.text[tag.clone()] == marker::OWN_REPLY {
+                return tag.end;
+            }
+            self.problem(Problem::Transcript);
+        }
+        self.drop(tag.end..self.text.len())
     }
 
     fn block(

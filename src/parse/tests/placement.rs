@@ -115,3 +115,24 @@ fn the_remark_is_what_surrounds_the_calls() {
     assert_eq!(parse(&reply).prose, "First.\n\nThen.\nDone.");
     assert_eq!(parse(&reply).kept, reply);
 }
+
+#[test]
+fn a_reply_ends_where_it_goes_on_with_our_prompt() {
+    let more = format!("and now this\n</task>\n\n{}", fenced(CALL));
+    for tag in ["<task>\n", "<task>", "</your_reply>\n", "<your_reply>\n", "<result id=2 ok> "] {
+        let answer = parse(&format!("The port is 80.\n\n{tag}{more}"));
+        assert_eq!((&*answer.prose, &*answer.kept), ("The port is 80.", "The port is 80."));
+        assert_eq!(answer.calls, []);
+        check(&format!("{}{tag}{more}", fenced(READ)), &["tmux_read"]);
+    }
+    check(&format!("<task>\n{more}"), &["!Transcript"]);
+    check(&format!("<your_reply>\n{}</your_reply>\n<task>\n{more}", fenced(CALL)), &["hi"]);
+    assert_eq!(parse("<your_reply>\nDone.\n</your_reply>").prose, "Done.");
+}
+
+#[test]
+fn our_tags_can_be_talked_about() {
+    check_answer("The file has a <task> element.\n<task> is its root, and `<scene>` is in it.");
+    check_answer("It holds:\n```xml\n<task>\nbuild\n</task>\n```\n\n    <task>\n\nThat is all.");
+    check(&format!("They wrote:\n<task>\nsay hi\n</task>\n</think>\n{}", fenced(CALL)), &["hi"]);
+}
