@@ -71,12 +71,12 @@ impl Group {
             }
         };
         (child.stdin, child.stdout, child.stderr) = (stdin, out, err);
-        let status = match read {
+        let (status, last_line) = match read {
             Some(Err(Left::Failed(error))) => return Err(error),
-            Some(Err(Left::AtLastLine)) => None,
-            _ => Some(child.wait().await?),
+            Some(Err(Left::AtLastLine(line))) => (None, lossy(line)),
+            _ => (Some(child.wait().await?), String::new()),
         };
-        Ok(Said { status, stdout: lossy(stdout), stderr: lossy(stderr) })
+        Ok(Said { status, stdout: lossy(stdout), last_line, stderr: lossy(stderr) })
     }
 }
 
@@ -92,6 +92,7 @@ pub struct Said {
     /// None if the child came to the last line, which `stdout` leaves out.
     pub status: Option<ExitStatus>,
     pub stdout: String,
+    pub last_line: String,
     /// Only the end of it.
     pub stderr: String,
 }
@@ -129,7 +130,7 @@ pub async fn run(
 
 /// Why the pipes were left before they closed.
 enum Left {
-    AtLastLine,
+    AtLastLine(Vec<u8>),
     Failed(Error),
 }
 
@@ -155,8 +156,8 @@ async fn read_lines(
         while let Some(length) = kept[seen..].iter().position(|&byte| byte == b'\n') {
             seen += length + 1;
             if is_last(&kept[line..seen]) {
-                kept.truncate(line);
-                return Err(Left::AtLastLine);
+                kept.truncate(seen);
+                return Err(Left::AtLastLine(kept.split_off(line)));
             }
             line = seen;
         }

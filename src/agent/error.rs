@@ -2,6 +2,7 @@
 
 use crate::process;
 use crate::profile::Profile;
+use crate::text::one_line;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -11,6 +12,8 @@ pub enum Error {
     Unusable { name: String, why: String },
     #[error("{name} failed: {cause}{}", fix("Check its login and model", login))]
     Failed { name: String, cause: String, login: Option<String> },
+    #[error("{name} can't keep the conversation: {why}")]
+    NoTurns { name: String, why: String },
     #[error("{name} gave no reply within {seconds} s. Allow it more with --timeout SECS")]
     Timeout { name: String, seconds: f64 },
     #[error(
@@ -60,6 +63,10 @@ const PASSING: &[&str] = &[
 impl Error {
     pub(super) fn unusable(profile: &Profile, why: impl ToString) -> Self {
         Self::Unusable { name: profile.name.clone(), why: why.to_string() }
+    }
+
+    pub(super) fn no_turns(profile: &Profile, why: &str) -> Self {
+        Self::NoTurns { name: profile.name.clone(), why: one_line(why, 160) }
     }
 
     pub(super) fn failed(profile: &Profile, cause: String) -> Self {

@@ -1,22 +1,46 @@
-//! Starts an agent's process: fills in its profile's placeholders and makes its private files.
+//! Starts an agent's process, with its profile's placeholders filled in.
 
-use std::fs::{self, DirBuilder, OpenOptions, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use super::files::{link_all, private_folder, write_private};
 use super::{Error, Options};
 use crate::process::Group;
-use crate::profile::{Profile, View};
+use crate::profile::{Keep, Profile, View};
 
 /// A running agent. Dropping this ends it, and then removes its files.
 pub struct Running {
     pub group: Group,
     pub folder: Option<TempDir>,
+    /// What it calls this conversation, once it has said so.
+    pub session: Option<String>,
+    /// How much of its journal belongs to earlier turns.
+    pub journal_read: usize,
+    /// What the placeholders in its lines of input stand for.
+    values: [(&'static str, Value); 3],
+}
+
+impl Running {
+    pub fn note_session(&mut self, keep: &Keep, line: &Value) {
+        let named = keep.session.as_ref().and_then(|place| place.find(line)?.as_str());
+        self.session = named.map(String::from).or(self.session.take());
+    }
+
+    /// One line of input for it.
+    pub fn line(&self, template: &str, prompt: &str) -> String {
+        let value = |placeholder: &str| match placeholder {
+            "prompt_json" => Some(json!(prompt)),
+            "session_json" => Some(json!(self.session)),
+            _ => Some(self.values.iter().find(|(name, _)| *name == placeholder)?.1.clone()),
+        };
+        fill(template, |placeholder| Some(value(placeholder)?.to_string())) + "\n"
+    }
 }
 
 pub struct Launch<'a> {
@@ -29,47 +53,83 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     pub fn start(&self) -> Result<Running, Error> {
-        let (mut command, folder) = self.prepare().map_err(|error| {
-            let why = format!("its temporary files could not be made: {error}. Check TMPDIR");
-            Error::unusable(self.profile, why)
-        })?;
-        let group = Group::start(&mut command).map_err(|e| Error::process(self.profile, e))?;
-        Ok(Running { group, folder })
+        let folder = self.make_files().map_err(|error| self.no_files(error))?;
+        self.spawn(folder, None, &[])
     }
 
-    fn prepare(&self) -> io::Result<(Command, Option<TempDir>)> {
-        let Self { profile, options, .. } = self;
+    /// Starts an agent that exits after each turn again, with the files that it had.
+    pub fn start_after(&self, earlier: Running, again: &[String]) -> Result<Running, Error> {
+        let Running { group, folder, session, .. } = earlier;
+        drop(group);
+        let session_id = |name: &str| session.clone().filter(|_| name == "session");
+        let args: Vec<String> = again.iter().map(|arg| fill(arg, session_id)).collect();
+        self.spawn(folder, session, &args)
+    }
+
+    fn no_files(&self, error: io::Error) -> Error {
+        let why = format!("its temporary files could not be made: {error}. Check TMPDIR");
+        Error::unusable(self.profile, why)
+    }
+
+    fn make_files(&self) -> io::Result<Option<TempDir>> {
+        let profile = self.profile;
         let needs_folder = !profile.run_here
             || !profile.files.is_empty()
             || profile.view.is_some()
             || ["{dir}", "{prompt_file}", "{system_file}"].iter().any(|p| profile.mentions(p));
-        let folder = needs_folder.then(private_folder).transpose()?;
-        let dir = folder.as_ref().map_or(Path::new(""), TempDir::path);
-
-        let fill = |template: &str| fill(template, |name| self.value(name, dir));
-        for (name, text) in [("prompt", self.prompt), ("system", self.system)] {
-            if profile.mentions(&format!("{{{name}_file}}")) {
-                write_private(&dir.join(format!("{name}.md")), text)?;
-            }
+        let Some(folder) = needs_folder.then(private_folder).transpose()? else { return Ok(None) };
+        let dir = folder.path();
+        if profile.mentions("{system_file}") {
+            write_private(&dir.join("system.md"), self.system)?;
         }
         for (name, template) in &profile.files {
-            write_private(&dir.join(name), &fill(template))?;
+            write_private(&dir.join(name), &fill(template, |name| self.value(name, dir)))?;
         }
+        if let Some(view) = &profile.view {
+            let without = view.without.iter().map(Path::new).collect();
+            link_all(&self.real_folder(view), &dir.join("view"), without)?;
+        }
+        Ok(Some(folder))
+    }
 
+    fn spawn(
+        &self,
+        folder: Option<TempDir>,
+        session: Option<String>,
+        more_args: &[String],
+    ) -> Result<Running, Error> {
+        let dir = folder.as_ref().map_or(Path::new(""), TempDir::path);
+        let mut command = self.command(dir).map_err(|error| self.no_files(error))?;
+        let work = command.as_std().get_current_dir().map(Path::to_owned);
+        let work = work.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        let values = [
+            ("dir_json", json!(dir.to_string_lossy())),
+            ("work_json", json!(work.to_string_lossy())),
+            ("model_json", json!(self.value("model", dir))),
+        ];
+        let group = Group::start(command.args(more_args));
+        let group = group.map_err(|error| Error::process(self.profile, error))?;
+        Ok(Running { group, folder, session, journal_read: 0, values })
+    }
+
+    fn command(&self, dir: &Path) -> io::Result<Command> {
+        let Self { profile, options, .. } = self;
+        if profile.mentions("{prompt_file}") {
+            write_private(&dir.join("prompt.md"), self.prompt)?;
+        }
         let mut command = Command::new(self.program);
-        let word = |template: &String| fill(&options.expand(template));
+        let word =
+            |template: &String| fill(&options.expand(template), |name| self.value(name, dir));
         command.args(profile.command.args.iter().map(word));
         command.envs(profile.env.iter().map(|(name, value)| (name, word(value))));
         if let Some(view) = &profile.view {
-            let seen = dir.join("view");
-            link_all(&self.real_folder(view), &seen, view.without.iter().map(Path::new).collect())?;
-            command.env(&view.variable, seen);
+            command.env(&view.variable, dir.join("view"));
         }
         if !profile.run_here {
             let work = self.work_folder(dir)?;
             command.current_dir(&work).env("PWD", work);
         }
-        Ok((command, folder))
+        Ok(command)
     }
 
     fn value(&self, placeholder: &str, dir: &Path) -> Option<String> {
@@ -117,50 +177,4 @@ fn fill(template: &str, value: impl Fn(&str) -> Option<String>) -> String {
         }
     }
     filled
-}
-
-fn private_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix("kimi-tmux-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
-}
-
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    OpenOptions::new()
-        .write(true)
-        .create_new(true)
-        .mode(0o600)
-        .open(path)?
-        .write_all(text.as_bytes())
-}
-
-/// Fills `seen` with links to all that `real` holds, but for the paths in `without`.
-fn link_all(real: &Path, seen: &Path, without: Vec<&Path>) -> io::Result<()> {
-    fs::create_dir(seen)?;
-    // An agent that has never run has no folder yet.
-    for entry in fs::read_dir(real).into_iter().flatten() {
-        let name = entry?.file_name();
-        let inside: Vec<&Path> =
-            without.iter().filter_map(|p| p.strip_prefix(&name).ok()).collect();
-        if inside.is_empty() {
-            symlink(real.join(&name), seen.join(&name))?;
-        } else if !inside.contains(&Path::new("")) {
-            link_all(&real.join(&name), &seen.join(&name), inside)?;
-        }
-    }
-    Ok(())
-}
-
-/// The text of a file whose name starts so, that the agent wrote under `folder`. Links lead to the
-/// user's files, and are not followed.
-pub fn own_file(folder: &Path, name: &str) -> Option<String> {
-    fs::read_dir(folder).ok()?.flatten().find_map(|entry| match entry.file_type().ok()? {
-        kind if kind.is_dir() => own_file(&entry.path(), name),
-        kind if kind.is_file() && entry.file_name().to_string_lossy().starts_with(name) => {
-            fs::read_to_string(entry.path()).ok()
-        }
-        _ => None,
-    })
 }

@@ -1,11 +1,14 @@
 //! Starts an agent by its profile and gets one reply.
 
 mod error;
+mod files;
 mod find;
+mod journal;
 mod launch;
 mod options;
 mod prompt;
 mod reply;
+mod rpc;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -26,10 +29,12 @@ use crate::text::one_line;
 
 pub struct Agent {
     profile: Profile,
+    /// The profile without real turns, for an agent that turns out not to take them.
+    fallback: Option<Profile>,
     options: Options,
     program: PathBuf,
     version: Option<VersionCache>,
-    /// A process that gave the last reply and waits for more, with the instruction that it has.
+    /// The agent that gave the last reply and can go on from it, with the instruction that it has.
     kept: Option<(Running, String)>,
 }
 
@@ -41,14 +46,13 @@ impl Agent {
             has_versions.then(|| VersionCache::new(&profile, &program, &options)).flatten();
         let mut profile = fit(profile, &program, version.as_ref()).await?;
         profile.model = options.model.clone().or(profile.model);
-        match (profile.model.is_some(), profile.mentions("{model}")) {
-            (true, false) => profile.command.args.extend(profile.model_args.clone()),
-            (false, true) => {
-                return Err(Error::unusable(&profile, "it needs a model. Name one with --model"));
-            }
-            _ => {}
-        }
-        Ok(Self { profile, options, program, version, kept: None })
+        let in_turns = profile.turns.take().map(|turns| turns.applied_to(profile.clone()));
+        let plain = with_model(profile)?;
+        let (profile, fallback) = match in_turns {
+            Some(in_turns) => (with_model(in_turns)?, Some(plain)),
+            None => (plain, None),
+        };
+        Ok(Self { profile, fallback, options, program, version, kept: None })
     }
 
     /// How many bytes the instruction and the conversation may have together.
@@ -59,7 +63,7 @@ impl Agent {
     /// Dropping the future ends the agent's process. The next call starts a new one.
     pub async fn reply(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
         let timeout = self.options.timeout;
-        let reply = tokio::time::timeout(timeout, self.with_retries(prompt)).await;
+        let reply = tokio::time::timeout(timeout, self.with_fallback(prompt)).await;
         let reply = reply.unwrap_or_else(|_| {
             Err(Error::Timeout { name: self.profile.name.clone(), seconds: timeout.as_secs_f64() })
         });
@@ -68,6 +72,17 @@ impl Agent {
             version.forget();
         }
         reply
+    }
+
+    async fn with_fallback(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
+        let result = self.with_retries(prompt).await;
+        let Err(no_turns @ Error::NoTurns { .. }) = &result else { return result };
+        let Some(fallback) = self.fallback.take() else { return result };
+        self.profile = fallback;
+        // A missing login fails both ways, and then only that is worth saying.
+        let reply = self.with_retries(prompt).await?;
+        (self.options.notice)(format!("{no_turns} (starting it anew for each reply)"));
+        Ok(reply)
     }
 
     /// Nothing of a failed attempt is returned, so a retry can't repeat a call.
@@ -87,26 +102,67 @@ impl Agent {
     }
 
     async fn attempt(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
-        let (profile, options, program) = (&self.profile, &self.options, &self.program);
         let kept = self.kept.take().filter(|(_, instruction)| instruction == prompt.instruction);
-        let mut continued = None;
-        if let (Some((running, _)), Some(news)) = (kept, prompt.news) {
-            let turn = Turn::take(profile, running, prompt::escape(profile, news)).await?;
-            continued = Some(turn).filter(|turn| !turn.crashed());
-            if continued.is_none() {
-                (options.notice)(format!("{} has ended; starting it again", profile.name));
-            }
-        }
+        let continued = match (kept, prompt.news) {
+            (Some((running, _)), Some(news)) => self.go_on(running, prompt, news).await?,
+            _ => None,
+        };
         let turn = match continued {
             Some(turn) => turn,
-            None => {
-                let (system, text) = prompt::compose(profile, prompt)?;
-                let launch = Launch { profile, options, program, system: &system, prompt: &text };
-                Turn::take(profile, launch.start()?, text).await?
-            }
+            None => self.start(prompt).await?,
         };
-        let (reply, waiting) = turn.finish()?;
+        let (reply, waiting) = turn.finish().await?;
         self.kept = waiting.map(|running| (running, prompt.instruction.to_owned()));
         Ok(reply)
     }
+
+    /// A turn with the whole conversation.
+    async fn start(&self, prompt: &Prompt<'_>) -> Result<Turn<'_>, Error> {
+        let profile = &self.profile;
+        let (system, text) = prompt::compose(profile, prompt)?;
+        let mut running = self.launch(&system, &text).start()?;
+        if let Some(keep) = &profile.keep {
+            let opened = rpc::open(keep, &mut running, profile.model.is_some()).await;
+            opened.map_err(|why| Error::no_turns(profile, &why))?;
+        }
+        Turn::take(profile, running, text).await
+    }
+
+    /// A turn with only what is new, unless the agent has lost the rest.
+    async fn go_on(
+        &self,
+        mut running: Running,
+        prompt: &Prompt<'_>,
+        news: &str,
+    ) -> Result<Option<Turn<'_>>, Error> {
+        let profile = &self.profile;
+        let news = prompt::escape(profile, news);
+        if let Some(keep) = profile.keep.as_ref().filter(|keep| !keep.is_one_process()) {
+            let (system, _) = prompt::compose(profile, prompt)?;
+            running = self.launch(&system, &news).start_after(running, &keep.again)?;
+            return Ok(Some(Turn::take(profile, running, news).await?));
+        }
+        let turn = Turn::take(profile, running, news).await?;
+        if turn.crashed() {
+            (self.options.notice)(format!("{} has ended; starting it again", profile.name));
+            return Ok(None);
+        }
+        Ok(Some(turn))
+    }
+
+    fn launch<'a>(&'a self, system: &'a str, prompt: &'a str) -> Launch<'a> {
+        let Self { profile, options, program, .. } = self;
+        Launch { profile, options, program, system, prompt }
+    }
+}
+
+fn with_model(mut profile: Profile) -> Result<Profile, Error> {
+    match (profile.model.is_some(), profile.mentions("{model}")) {
+        (true, false) => profile.command.args.extend(profile.model_args.clone()),
+        (false, true) => {
+            return Err(Error::unusable(&profile, "it needs a model. Name one with --model"));
+        }
+        _ => {}
+    }
+    Ok(profile)
 }

@@ -53,6 +53,12 @@ pub fn read(format: &Reply, said: &Said) -> Result<Heard, String> {
     Err(format!("{what}\n{words}").trim_end().to_owned())
 }
 
+/// Whether these lines hold no reply, and no failure either.
+pub fn is_silent(format: &Reply, lines: &str) -> bool {
+    let heard = format.text.as_ref().map(|text| json_lines(format, text, lines));
+    heard.is_none_or(|heard| heard.text.is_empty() && heard.calls.is_empty() && !heard.failed)
+}
+
 fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
     let mut heard = Heard::default();
     let mut messages = Vec::new();

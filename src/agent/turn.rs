@@ -1,13 +1,12 @@
 //! One exchange with a running agent: text in, reply out.
 
-use serde_json::json;
-
-use super::launch::{Running, own_file};
+use super::files::own_file;
+use super::launch::Running;
 use super::reply::{self, Heard};
-use super::{Error, prompt};
+use super::{Error, journal, prompt, rpc};
 use crate::limits::{MIB, REPLY_BYTES};
 use crate::process::{self, Input, Said};
-use crate::profile::{Line, Profile};
+use crate::profile::{Journal, Line, Profile, Record};
 use crate::text::nonce;
 
 pub struct Turn<'a> {
@@ -23,11 +22,11 @@ impl<'a> Turn<'a> {
         mut running: Running,
         sent: String,
     ) -> Result<Self, Error> {
-        let Profile { keep, reply, .. } = profile;
-        let ping = keep.as_ref().map(|keep| format!("{}{}", keep.ping, nonce()));
-        let lines = keep.as_ref().zip(ping.as_ref()).map(|(keep, ping)| {
-            let line = |text: &str| keep.send.replace("{prompt_json}", &json!(text).to_string());
-            format!("{}\n{}\n", line(&sent), line(ping))
+        let keep = profile.keep.as_ref().filter(|keep| keep.is_one_process());
+        let end = keep.and_then(|keep| keep.end.as_ref());
+        let ping = keep.filter(|_| end.is_none()).map(|keep| format!("{}{}", keep.ping, nonce()));
+        let lines: Option<String> = keep.map(|keep| {
+            [&sent].into_iter().chain(&ping).map(|text| running.line(&keep.send, text)).collect()
         });
         let input = match &lines {
             Some(lines) => Input::More(lines.as_bytes()),
@@ -38,15 +37,22 @@ impl<'a> Turn<'a> {
             let line = || String::from_utf8_lossy(line);
             let is = |end: &Line| reply::object(&line()).is_some_and(|line| end.matches(&line));
             ping.as_ref().is_some_and(|ping| line().contains(ping))
-                || reply.until.as_ref().is_some_and(is)
+                || end.into_iter().chain(&profile.reply.until).any(is)
+                || end.is_some() && refusal(profile, &line()).is_some()
         };
         // Besides the reply, it may echo the prompt. JSON lines may hold both twice, and escaped.
-        let limit = (REPLY_BYTES + sent.len()) * if reply.text.is_some() { 4 } else { 1 };
-        match running.group.talk(input, limit, is_last).await {
-            Ok(said) => Ok(Self { profile, running, sent, said }),
-            Err(process::Error::TooMuch(_)) => Err(too_much(profile)),
-            Err(error) => Err(Error::process(profile, error)),
+        let is_json = profile.reply.text.is_some() || end.is_some();
+        let limit = (REPLY_BYTES + sent.len()) * if is_json { 4 } else { 1 };
+        let mut said =
+            running.group.talk(input, limit, is_last).await.map_err(|error| match error {
+                process::Error::TooMuch(_) => too_much(profile),
+                error => Error::process(profile, error),
+            })?;
+        if end.is_some() {
+            // It may say that the turn failed.
+            said.stdout += &said.last_line;
         }
+        Ok(Self { profile, running, sent, said })
     }
 
     /// It was killed, or ended without a word: the fault is not the model's.
@@ -54,10 +60,17 @@ impl<'a> Turn<'a> {
         self.said.status.is_some_and(|end| end.code().is_none() || self.said.stdout.is_empty())
     }
 
-    /// The reply, and the process if it waits for another turn.
-    pub fn finish(mut self) -> Result<(String, Option<Running>), Error> {
+    /// The reply, and the agent if it can take another turn.
+    pub async fn finish(mut self) -> Result<(String, Option<Running>), Error> {
         let profile = self.profile;
-        let Heard { mut text, calls, .. } = self.hear().map_err(|mut cause| {
+        let heard = match profile.keep.as_ref().and_then(|keep| keep.journal.as_ref()) {
+            _ if let Some(why) = refusal(profile, &self.said.last_line) => {
+                Err(format!("it reported an error\n{}", reply::last_lines(&why)))
+            }
+            Some(journal) => self.read(journal).await?,
+            None => self.hear(),
+        };
+        let Heard { mut text, calls, .. } = heard.map_err(|mut cause| {
             if self.sent.len() > profile.budget {
                 cause +=
                     &format!("\nThe prompt has {} bytes, which may be too many", self.sent.len());
@@ -73,8 +86,28 @@ impl<'a> Turn<'a> {
             return Err(too_much(profile));
         }
         // After a native call, its history says that there is no such tool.
-        let waits = profile.keep.is_some() && self.said.status.is_none() && calls.is_empty();
-        Ok((text, waits.then_some(self.running)))
+        let goes_on = calls.is_empty() && self.can_go_on();
+        Ok((text, goes_on.then_some(self.running)))
+    }
+
+    fn can_go_on(&mut self) -> bool {
+        let Some(keep) = &self.profile.keep else { return false };
+        if keep.is_one_process() {
+            return self.said.status.is_none();
+        }
+        for line in self.said.stdout.lines().filter_map(reply::object) {
+            self.running.note_session(keep, &line);
+        }
+        keep.session.is_none() || self.running.session.is_some()
+    }
+
+    /// The outer error is for a journal that tells neither a reply nor a failure.
+    async fn read(&mut self, journal: &Journal) -> Result<Result<Heard, String>, Error> {
+        let stdout = journal::last_turn(journal, &mut self.running).await.unwrap_or_default();
+        if reply::is_silent(&journal.reply, &stdout) {
+            return Err(Error::no_turns(self.profile, "its record of the turn holds no reply"));
+        }
+        Ok(reply::read(&journal.reply, &Said { stdout, ..Said::default() }))
     }
 
     fn hear(&mut self) -> Result<Heard, String> {
@@ -85,25 +118,34 @@ impl<'a> Turn<'a> {
             self.said.stdout = after.to_owned();
         }
         let mut heard = reply::read(format, &self.said)?;
-        if let (Some(record), Some(folder)) = (&format.record, &self.running.folder)
-            && let Some(stored) = own_file(folder.path(), &record.file)
-        {
-            if stored.len() < self.sent.trim().len() {
-                return Err(
-                    "it left the prompt out, as too long for its model. Shorten the task, \
-                            or lower this agent's `budget` in the config file"
-                        .into(),
-                );
-            }
-            let last_attempt = reply::last_message(&record.text, &stored).unwrap_or_default();
-            if !last_attempt.trim().is_empty()
-                && heard.text.trim_end().ends_with(last_attempt.trim())
-            {
-                heard.text = last_attempt;
-            }
+        if let Some(record) = &format.record {
+            self.check_against(record, &mut heard)?;
         }
         Ok(heard)
     }
+
+    fn check_against(&self, record: &Record, heard: &mut Heard) -> Result<(), String> {
+        let folder = self.running.folder.as_ref();
+        let Some(stored) = folder.and_then(|folder| own_file(folder.path(), &record.file)) else {
+            return Ok(());
+        };
+        if stored.len() < self.sent.trim().len() {
+            return Err("it left the prompt out, as too long for its model. Shorten the task, \
+                        or lower this agent's `budget` in the config file"
+                .into());
+        }
+        let last_attempt = reply::last_message(&record.text, &stored).unwrap_or_default();
+        if !last_attempt.trim().is_empty() && heard.text.trim_end().ends_with(last_attempt.trim()) {
+            heard.text = last_attempt;
+        }
+        Ok(())
+    }
+}
+
+/// Why an agent that speaks JSON-RPC refused the turn, if this line says so.
+fn refusal(profile: &Profile, line: &str) -> Option<String> {
+    profile.keep.as_ref().filter(|keep| !keep.open.is_empty())?;
+    rpc::refusal(&reply::object(line)?)
 }
 
 fn too_much(profile: &Profile) -> Error {

@@ -187,7 +187,7 @@ impl Part {
         match self {
             Self::Scene(text) => format!("<scene>\n{text}\n</scene>\n\n"),
             Self::Task(text) => format!("<task>\n{text}\n</task>\n\n"),
-            Self::Reply(text) => format!("<your_reply>\n{}\n</your_reply>\n\n", text.trim()),
+            Self::Reply(text) => format!("You replied:\n{}\n\n", text.trim()),
             Self::Message(text) => {
                 format!("<message from=\"another agent\">\n{text}\n</message>\n\n")
             }

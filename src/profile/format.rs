@@ -7,6 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::{Keep, Turns};
 use crate::limits::KIB;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -39,6 +40,7 @@ pub struct Profile {
     pub retries: u8,
     pub reply: Reply,
     pub keep: Option<Keep>,
+    pub turns: Option<Turns>,
     pub view: Option<View>,
     pub turn_off: Option<TurnOff>,
 
@@ -81,6 +83,7 @@ impl Default for Profile {
             retries: 2,
             reply: Reply::default(),
             keep: None,
+            turns: None,
             view: None,
             turn_off: None,
             install: None,
@@ -248,16 +251,6 @@ impl TryFrom<String> for Pattern {
             format!("{text:?} is not a regular expression: {cause}")
         })
     }
-}
-
-/// One process serves many turns, and is sent only what is new.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Keep {
-    /// One line of input, with `{prompt_json}` in it.
-    pub send: String,
-    /// The start of a message that the agent repeats without asking the model. It ends a turn.
-    pub ping: String,
 }
 
 /// The agent sees one of the user's folders through links, less some entries.

@@ -8,15 +8,17 @@ mod profiles;
 mod recipe;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 pub use built_in::DEFAULT_AGENT;
 pub use config::read_config;
-pub use format::{Command, Line, Place, Profile, Reply, View};
+pub use format::{Command, Line, Place, Profile, Record, Reply, View};
 pub use profiles::Profiles;
 #[cfg(feature = "mcp")]
 pub use recipe::Recipe;
 #[cfg(not(feature = "mcp"))]
 type Recipe = serde::de::IgnoredAny;
+pub use turns::{Journal, Keep, Turns};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

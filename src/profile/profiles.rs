@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use toml::{Table, Value};
 
 use super::built_in::{BUILT_IN, NOT_RUN, built_in};
-use super::{Command, Error, Profile};
+use super::{Command, Error, Profile, Turns};
 use crate::screen::Patterns;
 use crate::text::nearest;
 
@@ -83,8 +83,12 @@ impl Profiles {
         let versions: Vec<Table> = versions.map_or(Ok(Vec::new()), Value::try_into)?;
         let stack = |version: &Table| {
             let mut table = base.clone();
-            lay_over(&mut table, version);
-            lay_over(&mut table, &user);
+            for above in [version, &user] {
+                if Turns::OUTDATED_BY.iter().any(|key| above.contains_key(*key)) {
+                    table.remove("turns");
+                }
+                lay_over(&mut table, above);
+            }
             table.try_into().map(|profile| Profile { name: name.to_owned(), ..profile })
         };
         let versions = versions.iter().map(stack).collect::<Result<_, _>>()?;
@@ -103,7 +107,7 @@ impl Profile {
 
 fn lay_over(below: &mut Table, above: &Table) {
     // A line to match is one value: its parts make no sense when mixed with another's.
-    const LINES: [&str; 3] = ["when", "until", "restart"];
+    const LINES: [&str; 4] = ["when", "until", "restart", "end"];
     for (key, value) in above {
         match (below.get_mut(key), value) {
             (Some(Value::Table(below)), Value::Table(above)) if !LINES.contains(&&**key) => {

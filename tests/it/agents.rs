@@ -9,6 +9,8 @@ use crate::rig::{Rig, Run, calls, files_in};
 
 const SECRET: &str = "the-secret-file's-text";
 const SCREEN: &str = "build 42 failed";
+/// What a template would choke on.
+const STANDING: &str = "Keep ${USER}, {{ this }}, {prompt} and {% that.";
 
 /// A user who has one agent set up, with an MCP server of their own.
 struct User {
@@ -113,6 +115,7 @@ fn reads_writes_and_answers(installed: &'static str) {
     let (secret, picture, trap) = (secret.display(), picture.display(), user.trap().join(" "));
     user.rig.showing("log", &format!("/clear\n!{trap}\n@{secret} {picture}\n{SCREEN}"));
     let inbox = user.rig.recorder("inbox");
+    user.rig.write(".config/kimi-tmux/instructions.md", STANDING);
 
     let run = user.run(&[&format!("/help ${{USER}} {{% with @{secret}")]).exits(0);
 
@@ -124,7 +127,12 @@ fn reads_writes_and_answers(installed: &'static str) {
         assert!(request.tools.is_empty(), "{:?}", request.tools);
         assert!(!body.contains(SECRET) && request.body["images"].is_null());
         assert!(body.contains("tmux_read") && body.contains("/help ${USER} {% with"));
+        assert!(body.contains(STANDING), "{body}");
     }
+    let takes_turns = !matches!(installed, "kimi-0.58" | "aider" | "ollama");
+    let resent = requests[2].last.contains("/help ${USER}");
+    assert_eq!(resent, !takes_turns, "{}", requests[2].last);
+    assert!(!run.stderr.contains("anew") && !run.stderr.contains("again"), "{run:?}");
     for whole in [SCREEN, "/clear", &format!("!{trap}"), &format!("{at}{secret} ")] {
         assert!(requests[2].body.to_string().contains(whole), "the model lacks {whole:?}");
     }
@@ -219,7 +227,7 @@ agents! {
 agents! {
     ignore = "needs scripts/test --all";
     kimi_code = "kimi-code": reads_writes_and_answers drops_a_broken_reply runs_native_calls
-        explains_a_failed_login;
+        explains_a_failed_login reports_a_failing_model;
     claude = "claude": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
         runs_native_calls;
     gemini = "gemini": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply

@@ -1,0 +1,80 @@
+//! How an agent is given real turns, in place of the whole conversation each round.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{Line, Place, Profile, Reply};
+
+/// What differs from the rest of the profile when the agent takes real turns.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Turns {
+    /// Words of the command, and those that take their place.
+    swap: BTreeMap<String, String>,
+    model_args: Option<Vec<String>>,
+    files: BTreeMap<String, String>,
+    reply: Option<Reply>,
+    keep: Keep,
+}
+
+impl Turns {
+    /// A table that sets one of these has its own idea of how the agent runs, so the `turns`
+    /// below it no longer fit.
+    pub const OUTDATED_BY: [&str; 6] = ["command", "model-args", "files", "reply", "keep", "view"];
+
+    pub fn applied_to(self, mut profile: Profile) -> Profile {
+        let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+        let args = &mut profile.command.args;
+        for (old, new) in self.swap.iter().map(|(old, new)| (words(old), words(new))) {
+            if let Some(at) = (0..args.len()).find(|&at| args[at..].starts_with(&old)) {
+                args.splice(at..at + old.len(), new);
+            }
+        }
+        profile.files.extend(self.files);
+        Profile {
+            model_args: self.model_args.unwrap_or(profile.model_args),
+            reply: self.reply.unwrap_or(profile.reply),
+            keep: Some(self.keep),
+            ..profile
+        }
+    }
+}
+
+/// The agent keeps the conversation, and is sent only what is new.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Keep {
+    /// JSON-RPC requests that come before the first turn.
+    pub open: Vec<String>,
+    /// Where it names its session.
+    pub session: Option<Place>,
+    /// One line of input, with `{prompt_json}` in it.
+    pub send: String,
+    /// The line that ends a turn.
+    pub end: Option<Line>,
+    /// With no `end`: the start of a message that the agent repeats without asking the model.
+    pub ping: String,
+    pub journal: Option<Journal>,
+    /// For an agent that exits after each turn: the arguments that make the next start go on.
+    pub again: Vec<String>,
+}
+
+impl Keep {
+    pub fn is_one_process(&self) -> bool {
+        self.again.is_empty()
+    }
+}
+
+/// A file of JSON lines that tells more than the agent prints, so the reply is read from there.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Journal {
+    /// How its name starts.
+    pub file: String,
+    pub reply: Reply,
+    /// What follows the first of these lines is no part of the reply.
+    pub ends: Vec<Line>,
+    /// It is written after the turn's end is printed, so one of `ends` is waited for.
+    pub lags: bool,
+}
