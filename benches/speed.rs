@@ -55,7 +55,8 @@ impl<'a> Instantly<'a> {
         self.0.write("turn", "0\n");
         let words = [launcher, &[BINARY, "--rounds=99", "--agent-cmd", &self.1, "go"]].concat();
         let mut command = self.0.command(words[0]);
-        command.args(&words[1..]);
+        // Only one row is about the scene.
+        command.args(&words[1..]).env("KIMI_TMUX_CONTEXT", "none").envs(&self.0.env);
         command
     }
 
@@ -93,7 +94,7 @@ fn against_floor(name: &str, rig: &Rig, reply: &str, steps: usize, target: f64) 
 
 fn report(name: &str, ours: f64, floor: f64, target: f64) {
     println!(
-        "{name:<32} {:>8.1} ms {:>5.2} times the floor (target {target})",
+        "{name:<34} {:>8.1} ms {:>5.2} times the floor (target {target})",
         ours * 1e3,
         ours / floor
     );
@@ -132,6 +133,25 @@ fn real_kimi() {
     });
     let (floor, ours): (Vec<_>, Vec<_>) = pairs.unzip();
     report("five rounds of kimi-cli 1.51", median(ours), median(floor), 1.5);
+}
+
+/// Five replies of a real agent, against one.
+fn five_replies(installed: &str) {
+    let mut rig = Rig::new();
+    let name = installed.trim_end_matches("-code");
+    let config = format!("agent = '{name}'\nagents.{name}.program = {:?}", program(installed));
+    rig.write(".config/kimi-tmux/config.toml", &config);
+    let mut time_of = |replies: usize| {
+        let mut script = vec![json!({"text": calls(["list()"])}); replies - 1];
+        script.push(json!({"text": "done"}));
+        let model = Model::start(script.into());
+        rig.env.extend(model.configure(installed, &rig.home));
+        let seconds = seconds(&mut rig.binary(&["go"]));
+        assert_eq!(model.requests().len(), replies);
+        seconds
+    };
+    let (one, five): (Vec<_>, Vec<_>) = (0..5).map(|_| (time_of(1), time_of(5))).unzip();
+    report(&format!("five replies of {installed}"), median(five), median(one), 1.5);
 }
 
 /// Time and memory at ten times the size, as a ratio to those at the usual size.
@@ -208,12 +228,18 @@ fn waiting() {
 fn main() {
     let rig = Rig::new();
     let _pane = rig.recorder("rec");
-    let steps = calls(["read('rec')", "type('rec', 'x')", "read('rec')", "keys('rec', 'Tab')"]);
+    let steps = calls(["read('rec')", "type('rec', 'x')", "read('rec')", "type('rec', 'y')"]);
     let reads = |count: usize| calls((0..count).map(|n| format!("read('p{n}')")));
     against_floor("an answer with no calls", &rig, "", 1, 2.0);
-    against_floor("read, type, read, keys", &rig, &steps, 4, 2.0);
+    let mut desk = with_panes(10);
+    desk.env.insert("KIMI_TMUX_CONTEXT".into(), "screens".into());
+    against_floor("the same, with a scene of 11 panes", &desk, "", 2, 2.0);
+    against_floor("read, type, read, type", &rig, &steps, 4, 2.0);
     against_floor("100 panes read in one reply", &with_panes(100), &reads(100), 2, 3.0);
     real_kimi();
+    for agent in ["kimi-code", "claude", "codex", "gemini", "qwen"] {
+        five_replies(agent);
+    }
     // These read /proc.
     if cfg!(not(target_os = "linux")) {
         return;

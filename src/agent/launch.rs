@@ -100,8 +100,8 @@ impl Launch<'_> {
     ) -> Result<Running, Error> {
         let dir = folder.as_ref().map_or(Path::new(""), TempDir::path);
         let mut command = self.command(dir).map_err(|error| self.no_files(error))?;
-        let work = command.as_std().get_current_dir().map(Path::to_owned);
-        let work = work.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        let work = command.as_std().get_current_dir().unwrap_or(Path::new("."));
+        let work = std::path::absolute(work).unwrap_or_default();
         let values = [
             ("dir_json", json!(dir.to_string_lossy())),
             ("work_json", json!(work.to_string_lossy())),

@@ -46,7 +46,7 @@ impl Agent {
             has_versions.then(|| VersionCache::new(&profile, &program, &options)).flatten();
         let mut profile = fit(profile, &program, version.as_ref()).await?;
         profile.model = options.model.clone().or(profile.model);
-        let in_turns = profile.turns.take().map(|turns| turns.applied_to(profile.clone()));
+        let in_turns = profile.in_turns();
         let plain = with_model(profile)?;
         let (profile, fallback) = match in_turns {
             Some(in_turns) => (with_model(in_turns)?, Some(plain)),

@@ -267,3 +267,49 @@ async fn a_reply_can_be_awaited_in_a_task() {
     let task = tokio::spawn(async move { home.agent("", "").await?.reply(&HELLO).await });
     assert_eq!(task.await.unwrap().unwrap(), "ok");
 }
+
+/// Speaks JSON-RPC if it is started with `rpc`, and otherwise says "plain".
+const RPC_AGENT: &str = r#"
+    [ "$1" = rpc ] || exec echo '{"role":"assistant","content":"plain"}'
+    read -r line; echo '{"method":"log","id":1}'; echo "${OPENED:-{\"id\":1,\"result\":\"s7\"\}}"
+    while read -r line; do
+        case $line in *refuse*) echo '{"id":9,"error":{"message":"no quota"}}'; continue; esac
+        echo "{\"role\":\"assistant\",\"content\":$line}"; echo '{"done":true}'
+    done"#;
+const RPC_TURNS: &str = "
+    turns.swap.plain = 'rpc'
+    turns.keep.open = ['open', 'choose {model_json}']
+    turns.keep.session = { at = 'result' }
+    turns.keep.send = '[{\"type\":\"text\",\"text\":{session_json}},{\"type\":\"text\",\"text\":{prompt_json}}]'
+    turns.keep.end = { done = true }
+";
+
+#[tokio::test]
+async fn a_session_is_opened_once_and_a_refused_turn_is_a_failure() {
+    let home = Home::new(RPC_AGENT);
+    let mut agent = home.agent("plain {system}", &[JSON_LINES, RPC_TURNS].concat()).await.unwrap();
+    let later = Prompt { conversation: " all", news: Some(" {session_json}"), ..HELLO };
+    assert_eq!(agent.reply(&later).await.unwrap(), "s7 all");
+    assert_eq!(agent.reply(&later).await.unwrap(), "s7 {session_json}");
+    let error = agent.reply(&Prompt { news: Some("refuse"), ..later }).await.unwrap_err();
+    assert!(error.to_string().contains("no quota"), "{error}");
+}
+
+#[tokio::test]
+async fn an_agent_that_takes_no_turns_is_run_without() {
+    for (trouble, said) in [
+        (r#"env.OPENED = '{"id":1,"error":{"message":"too old"}}'"#, "too old"),
+        ("turns.keep.journal.file = 'missing'", "holds no reply"),
+    ] {
+        let home = Home::new(RPC_AGENT);
+        let fields = [JSON_LINES, RPC_TURNS, trouble].concat();
+        let mut agent = home.agent("plain {system}", &fields).await.unwrap();
+        let (notices, noticed) = std::sync::mpsc::channel();
+        agent.options.notice = Arc::new(move |text| notices.send(text).unwrap());
+        for _ in 0..2 {
+            assert_eq!(agent.reply(&HELLO).await.unwrap(), "plain");
+        }
+        let noticed: Vec<String> = noticed.try_iter().collect();
+        assert!(matches!(&noticed[..], [only] if only.contains(said)), "{noticed:?}");
+    }
+}

@@ -103,7 +103,7 @@ mod tests {
             ("run grep -v error app.log", Some("run grep -v error app.log")),
             ("-q run grep -m 3 x -v", Some("run grep -m 3 x")),
             ("a -qr 3 b -r3 c --model m --read-only d", Some("a -qr 3 b -r3 c d")),
-            ("run ls -la -- -x", Some("run ls -la -x")),
+            ("run ls -l -- -x", Some("run ls -l -x")),
             ("-r 3 list panes -m big", None),
             ("--agent claude -v list - panes", None),
             ("-- run grep -v x", None),

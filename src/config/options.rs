@@ -74,8 +74,8 @@ options! {
     /// For one reply of the agent [default: 600]
     #[arg(long, value_name = "SECS", help_heading = AGENT)]
     timeout: Seconds => Forgotten,
-    /// What the first prompt shows of tmux [default: screens] [env: KIMI_TMUX_CONTEXT]
-    #[arg(long, value_name = "WHAT", help_heading = AGENT, ignore_case = true)]
+    /// Show the model none, list or screens (default) [env: KIMI_TMUX_CONTEXT]
+    #[arg(long, value_name = "WHAT", help_heading = AGENT, ignore_case = true, hide_possible_values = true)]
     context: Context => Kept,
     /// Keep no record of the run
     #[arg(long, value_name = SWITCH, help_heading = AGENT)]
@@ -90,7 +90,7 @@ options! {
     /// The tmux to run
     #[arg(long, value_name = "BIN", help_heading = TMUX)]
     tmux: PathBuf => Forgotten,
-    /// Where commands with no target run. Your own panes there are used only if you name it [default: agent]
+    /// Where commands with no target run [default: agent]
     #[arg(long, value_name = "NAME", help_heading = TMUX)]
     session: String => Kept,
 

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use regex::Regex;
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::{Keep, Turns};
+use super::reply::Reply;
+use super::turns::{Keep, Turns};
 use crate::limits::KIB;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -101,6 +100,26 @@ impl Default for Profile {
 }
 
 impl Profile {
+    /// The profile with its `turns` applied, if it has them.
+    pub fn in_turns(&self) -> Option<Self> {
+        let mut profile = self.clone();
+        let Turns { swap, model_args, files, reply, keep } = profile.turns.take()?;
+        let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+        let args = &mut profile.command.args;
+        for (old, new) in swap.iter().map(|(old, new)| (words(old), words(new))) {
+            if let Some(at) = (0..args.len()).find(|&at| args[at..].starts_with(&old)) {
+                args.splice(at..at + old.len(), new);
+            }
+        }
+        profile.files.extend(files);
+        Some(Self {
+            model_args: model_args.unwrap_or(profile.model_args),
+            reply: reply.unwrap_or(profile.reply),
+            keep: Some(keep),
+            ..profile
+        })
+    }
+
     pub fn takes_system(&self) -> bool {
         ["{system}", "{system_file}", "{system_json}"].iter().any(|place| self.mentions(place))
     }
@@ -164,92 +183,6 @@ impl TryFrom<Words> for Command {
             }
         }
         Ok(Self { program, args })
-    }
-}
-
-/// How the reply comes out. With no `text`, it is all of stdout.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Reply {
-    pub text: Option<Place>,
-    /// The text comes in pieces of one message, not as whole messages.
-    pub pieces: bool,
-    /// Calls that the model's API returned as such.
-    pub calls: Option<Place>,
-    pub error: Option<Place>,
-    /// The agent is ended at this line, where it would go on without us.
-    pub until: Option<Line>,
-    /// The agent asks again at this line, so what came before it is void.
-    pub restart: Option<Line>,
-    pub record: Option<Record>,
-    pub success: Option<Pattern>,
-    pub failure: Option<Pattern>,
-    pub strip: Vec<Pattern>,
-}
-
-/// For an agent that prints all its attempts as one message, but stores only the last.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Record {
-    /// How the name starts of that file in the view.
-    pub file: String,
-    pub text: Place,
-}
-
-/// A value in those JSON lines that match.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Place {
-    pub when: Line,
-    /// Keys joined by dots. With none, the whole line.
-    pub at: String,
-}
-
-impl Place {
-    pub fn find<'a>(&self, line: &'a Value) -> Option<&'a Value> {
-        self.when.matches(line).then(|| follow(line, &self.at))?
-    }
-}
-
-/// The values that a JSON line must have.
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct Line(BTreeMap<String, Value>);
-
-impl Line {
-    pub fn matches(&self, line: &Value) -> bool {
-        self.0.iter().all(|(path, wanted)| follow(line, path).is_some_and(|has| fits(has, wanted)))
-    }
-}
-
-/// TOML reads an unquoted `a.b = 1` as a table in a table.
-fn fits(has: &Value, wanted: &Value) -> bool {
-    match wanted.as_object() {
-        Some(inner) => inner.iter().all(|(key, wanted)| fits(&has[key], wanted)),
-        None => has == wanted,
-    }
-}
-
-fn follow<'a>(line: &'a Value, path: &str) -> Option<&'a Value> {
-    path.split_terminator('.').try_fold(line, |value, key| match value {
-        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
-        _ => value.get(key),
-    })
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Pattern(pub Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        Regex::new(&text).map(Self).map_err(|error| {
-            // Its last line has the cause; those above draw the pattern.
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("{text:?} is not a regular expression: {cause}")
-        })
     }
 }
 

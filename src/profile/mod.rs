@@ -6,18 +6,20 @@ mod format;
 mod profiles;
 #[cfg(feature = "mcp")]
 mod recipe;
+mod reply;
 #[cfg(test)]
 mod tests;
 mod turns;
 
 pub use built_in::DEFAULT_AGENT;
 pub use config::read_config;
-pub use format::{Command, Line, Place, Profile, Record, Reply, View};
+pub use format::{Command, Profile, View};
 pub use profiles::Profiles;
 #[cfg(feature = "mcp")]
 pub use recipe::Recipe;
 #[cfg(not(feature = "mcp"))]
 type Recipe = serde::de::IgnoredAny;
+pub use reply::{Line, Place, Record, Reply};
 pub use turns::{Journal, Keep, Turns};
 
 #[derive(Debug, thiserror::Error)]

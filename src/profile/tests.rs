@@ -104,3 +104,23 @@ fn the_prompt_never_becomes_part_of_a_script() {
         assert!(error.contains("must be an argument of its own"), "{command}: {error}");
     }
 }
+
+#[test]
+fn each_swap_finds_its_words() {
+    let profiles = Profiles::default().all().unwrap();
+    for profile in profiles.iter().flat_map(|profile| profile.versions.iter().chain([profile])) {
+        for old in profile.turns.iter().flat_map(|turns| turns.swap.keys()) {
+            assert!(profile.command.args.join(" ").contains(old), "{}: {old}", profile.name);
+        }
+    }
+}
+
+#[test]
+fn a_users_own_command_is_run_as_they_wrote_it() {
+    let takes_turns = |fields: &str| {
+        let (_, profiles) = read(format!("[agents.claude]\n{fields}")).unwrap();
+        profiles.get("claude").unwrap().in_turns().is_some()
+    };
+    assert!(takes_turns("program = '/opt/claude'\nenv.A = 'b'\nmodel = 'big'"));
+    assert!(!takes_turns("command = 'claude --print'") && !takes_turns("reply.strip = ['x']"));
+}

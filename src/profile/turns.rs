@@ -4,41 +4,24 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Line, Place, Profile, Reply};
+use super::reply::{Line, Place, Reply};
 
 /// What differs from the rest of the profile when the agent takes real turns.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Turns {
     /// Words of the command, and those that take their place.
-    swap: BTreeMap<String, String>,
-    model_args: Option<Vec<String>>,
-    files: BTreeMap<String, String>,
-    reply: Option<Reply>,
-    keep: Keep,
+    pub(super) swap: BTreeMap<String, String>,
+    pub(super) model_args: Option<Vec<String>>,
+    pub(super) files: BTreeMap<String, String>,
+    pub(super) reply: Option<Reply>,
+    pub(super) keep: Keep,
 }
 
 impl Turns {
     /// A table that sets one of these has its own idea of how the agent runs, so the `turns`
     /// below it no longer fit.
     pub const OUTDATED_BY: [&str; 6] = ["command", "model-args", "files", "reply", "keep", "view"];
-
-    pub fn applied_to(self, mut profile: Profile) -> Profile {
-        let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
-        let args = &mut profile.command.args;
-        for (old, new) in self.swap.iter().map(|(old, new)| (words(old), words(new))) {
-            if let Some(at) = (0..args.len()).find(|&at| args[at..].starts_with(&old)) {
-                args.splice(at..at + old.len(), new);
-            }
-        }
-        profile.files.extend(self.files);
-        Profile {
-            model_args: self.model_args.unwrap_or(profile.model_args),
-            reply: self.reply.unwrap_or(profile.reply),
-            keep: Some(self.keep),
-            ..profile
-        }
-    }
 }
 
 /// The agent keeps the conversation, and is sent only what is new.

@@ -4,6 +4,7 @@ mod found;
 mod masking;
 mod named;
 mod private_key;
+mod short_flag;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -63,6 +64,7 @@ impl Redactor {
         token::find(text, &mut found);
         named::find(text, &mut found);
         private_key::find(text, &mut found);
+        short_flag::find(text, &mut found);
         found.extend(
             self.extra.iter().flat_map(|regex| regex.find_iter(text)).map(|hit| hit.range()),
         );

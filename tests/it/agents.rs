@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::model::{Model, program};
+use crate::model::{Model, Request, program};
 use crate::rig::{Rig, Run, calls, files_in};
 
 const SECRET: &str = "the-secret-file's-text";
@@ -178,6 +178,26 @@ fn runs_native_calls(installed: &'static str) {
     assert_eq!(inbox.text().replace('\r', "\n"), "a\n```b");
 }
 
+fn takes_the_model(installed: &'static str) {
+    let mut user = User::new(installed, json!([text(calls(["list()"])), text("Done.")]));
+    if installed == "kimi-code" {
+        let url = user.rig.env["KIMI_MODEL_BASE_URL"].clone();
+        user.rig.env.retain(|name, _| !name.starts_with("KIMI_MODEL_"));
+        let config = format!(
+            "default_model = 'usual'
+             providers.own = {{ type = 'openai', base_url = '{url}', api_key = 'x' }}
+             models.usual = {{ provider = 'own', model = 'usual', max_context_size = 200000 }}
+             models.chosen = {{ provider = 'own', model = 'chosen', max_context_size = 200000 }}"
+        );
+        user.rig.write(".kimi-code/config.toml", &config);
+    }
+    let run = user.run(&["--model", "chosen", "hello"]).exits(0);
+    assert!(!run.stderr.contains("anew"), "{run:?}");
+    let requests = user.model.requests();
+    let is_chosen = |it: &Request| it.body["model"] == "chosen" || it.path.contains("/chosen:");
+    assert!(requests.len() == 2 && requests.iter().all(is_chosen), "{requests:?}");
+}
+
 fn explains_a_failed_login(installed: &'static str) {
     let run = User::new(installed, json!([{"status": 401}])).run(&["hello"]);
     run.exits(1).says("scripted refusal").says("kimi login");
@@ -227,14 +247,15 @@ agents! {
 agents! {
     ignore = "needs scripts/test --all";
     kimi_code = "kimi-code": reads_writes_and_answers drops_a_broken_reply runs_native_calls
-        explains_a_failed_login reports_a_failing_model;
+        explains_a_failed_login reports_a_failing_model takes_the_model;
     claude = "claude": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
-        runs_native_calls;
+        runs_native_calls takes_the_model;
     gemini = "gemini": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
-        runs_native_calls;
+        runs_native_calls takes_the_model;
     qwen = "qwen": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
-        runs_native_calls;
-    codex = "codex": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
+        runs_native_calls takes_the_model;
+    codex = "codex": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
+        takes_the_model;
     opencode = "opencode": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
     aider = "aider": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
     llm = "llm": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
@@ -261,6 +282,24 @@ fn kimi_keeps_its_process_and_the_users_config_but_no_plugin() {
     let second = user.model.requests().remove(1);
     assert!(second.body["model"] == "their-model" && second.tools.is_empty());
     assert!(second.body.to_string().contains("our words") && !second.last.contains("our words"));
+}
+
+#[test]
+#[ignore = "needs scripts/test --all"]
+fn kimi_code_offers_no_tool_whatever_agent_files_the_user_has() {
+    let user = User::new("kimi-code", json!([text("Done.")]));
+    let theirs = "---\nname: agent\noverride: true\ndescription: All tools\n---\nTheir prompt";
+    // With dotfiles in git, the home is also the project above our working folder.
+    for file in [".git/HEAD", ".kimi-code/agents/agent.md", ".agents/agents/agent.md"] {
+        user.rig.write(file, theirs);
+    }
+    // More than an argument can hold.
+    let input = "a line\n".repeat(20_000);
+    let run = Run::fed(&mut user.rig.binary(&["-q", "sum up"]), input.as_bytes()).exits(0);
+    assert_eq!((&*run.stdout, &*run.stderr), ("Done.\n", ""));
+    let request = user.model.requests().remove(0);
+    assert!(request.tools.is_empty() && !request.body.to_string().contains("Their prompt"));
+    assert!(request.last.contains(input.trim()));
 }
 
 #[test]

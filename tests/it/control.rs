@@ -227,7 +227,7 @@ fn in_a_popup_the_model_is_told_which_pane_is_meant() {
         "bind",
         "K",
         "display-popup",
-        "-E",
+        "-EE",
         "-w",
         "80%",
         "-h",

@@ -258,6 +258,8 @@ fn bridge_writes_in_silence() {
         let run = bridge(&rig, words).exits(0);
         assert_eq!((&*run.stdout, &*run.stderr), ("", ""), "{words:?}");
     }
+    // Its `keys` shows no screen, so it is no read.
+    bridge(&rig, &["type", "rec", "blind"]).exits(1);
     assert_eq!(pane.text(), "-n two words\t\r");
     let screen = rig.screen(&echo);
     assert!(screen.contains("] first") && screen.contains("] second"), "{screen}");

@@ -73,10 +73,10 @@ fn events_come_in_order_and_the_answer_is_returned() {
         let kinds: Vec<_> = events.as_array().unwrap().iter().map(|it| &it["event"]).collect();
         assert_eq!(
             kinds,
-            ["task", "round", "reply", "call", "result", "note", "round", "reply", "stop"]
+            ["task", "scene", "round", "reply", "call", "result", "note", "round", "reply", "stop"]
         );
         assert_eq!(events[0]["text"], "--what is wrong");
-        assert_eq!(events[3]["args"], json!({"target": "log"}));
+        assert_eq!(events[4]["args"], json!({"target": "log"}));
         finished.results()[0].gave("disk is full");
         assert_eq!(finished.stop.reason, Reason::Answered);
         assert_eq!(finished.stop.answer.as_deref(), Some("all done"));

@@ -14,6 +14,7 @@ mod doors;
 mod dotfiles;
 mod far;
 mod faults;
+mod first_contact;
 mod guard;
 mod interface;
 mod keyboard;
@@ -29,6 +30,7 @@ mod released;
 mod rig;
 mod run;
 mod saved;
+mod scene;
 #[cfg(feature = "mcp")]
 mod setup;
 mod shell;

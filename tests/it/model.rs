@@ -23,6 +23,7 @@ pub fn program(name: &str) -> PathBuf {
 /// One request that reached the model.
 #[derive(Debug, Deserialize)]
 pub struct Request {
+    pub path: String,
     /// What was said since the model last spoke.
     pub last: String,
     /// The names of the tools that the agent offered.

@@ -6,6 +6,7 @@ use crate::pane::caller::Caller;
 use crate::pane::claim::Claim;
 use crate::pane::claimant::Claimant;
 use crate::pane::listing::{Pane, Place};
+use crate::pane::mention::named_in;
 use crate::pane::scope::{Level, Scope};
 use crate::pane::target::{Miss, Panes};
 
@@ -69,6 +70,9 @@ fn a_target_means_one_pane_and_never_by_prefix() {
         ("main:logs", "%2"),
         ("1", "%2"),
         ("main:0", "several: %0 %1"),
+        ("logs", "%2"),
+        ("deploy", "%3"),
+        ("edit", "several: %0 %1"),
         ("prod", "none"),
         ("d*", "none"),
         ("%9", "none"),
@@ -80,6 +84,47 @@ fn a_target_means_one_pane_and_never_by_prefix() {
             meant,
             "{target}"
         );
+    }
+}
+
+#[test]
+fn an_agent_is_the_one_in_our_window_or_else_in_our_session() {
+    // The panes that run it, our pane, and what its name then means.
+    let table: [(&[usize], Option<usize>, &str); 5] = [
+        (&[1, 2, 3], Some(0), "%1 over %2 %3"),
+        (&[2, 3], Some(0), "%2 over %3"),
+        (&[3], Some(0), "%3"),
+        (&[0, 1, 3], Some(2), "several: %0 %1 %3"),
+        (&[1, 3], None, "several: %1 %3"),
+    ];
+    for (running, own, meant) in table {
+        let mut panes = panes();
+        for (number, pane) in panes.visible.iter_mut().enumerate() {
+            pane.command = if running.contains(&number) { "codex" } else { "bash" }.into();
+        }
+        panes.own = own.map(|own| panes.visible[own].clone());
+        panes.session_id.take_if(|_| own.is_none());
+        let taken = panes.resolve("codex", &runs_agent).map_or_else(words, |pane| pane.id.clone());
+        let others = panes.preference("codex", &runs_agent);
+        let others = others.map(|others| format!(" over {}", ids(&others.passed_over)));
+        assert_eq!(taken + &others.unwrap_or_default(), meant);
+    }
+}
+
+#[test]
+fn a_task_names_a_pane_by_a_whole_word() {
+    let mut panes = panes();
+    panes.visible[3].renames_itself = true;
+    let agent_of = |pane: &Pane| runs_agent(pane, "codex").then(|| "codex".to_owned());
+    for (typed, named) in [
+        ("ask Codex, then read %3.", "%1 %3"),
+        ("what is in the LOGS?", "%2"),
+        ("看看db的输出", "%3"),
+        ("edit it", "%0 %1"),
+        ("deploy %30 to db.example.com, see logs/x and my_db-2 in the blogs", ""),
+    ] {
+        let found: Vec<_> = named_in(typed, &panes, &agent_of).into_iter().cloned().collect();
+        assert_eq!(ids(&found), named, "{typed}");
     }
 }
 

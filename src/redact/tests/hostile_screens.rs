@@ -2,7 +2,7 @@
 
 /// What a screen repeats.
 #[rustfmt::skip]
-pub const UNITS: [&str; 20] = [
+pub const UNITS: [&str; 21] = [
     "sk-", "sk-a\n", "key=", "key=\"", "key='a ", "token:", "token=a(", "://", "://a:", " --", " --key a", " ", "s ", "|", "=", "a\n",
-    "aB3\n", "secret=aB3dE\n", "authorization:basic ", "src/main.rs:12: let key = keys.next(); // a line of code\n",
+    "curl -u a ", "aB3\n", "secret=aB3dE\n", "authorization:basic ", "src/main.rs:12: let key = keys.next(); // a line of code\n",
 ];

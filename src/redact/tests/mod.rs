@@ -103,6 +103,19 @@ fn values_with_secret_names_are_masked() {
 }
 
 #[test]
+fn a_password_after_a_short_flag_is_masked_for_the_programs_that_take_one() {
+    for layout in [
+        "$ /usr/bin/mysql -u root -p§ shop",
+        "sshpass -p § ssh -p 22 host",
+        "redis-cli -h db -a '§' ping",
+        "curl -s -u admin:§ http://host\ncurl --user=admin:§",
+        "mysql -p shop; mkdir -p a/b; curl -u admin http://host; sshpass -p $PASS ssh",
+    ] {
+        check(layout, "hunter2");
+    }
+}
+
+#[test]
 fn a_private_key_is_masked_with_either_end_missing() {
     let [begin, end] = ["BEGIN", "END"].map(|word| armour(word, "RSA PRIVATE KEY"));
     let line = random(64, 1);

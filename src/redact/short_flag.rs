@@ -1,0 +1,57 @@
+//! Passwords that some programs take after a flag of one letter: `mysql -phunter2`.
+
+use std::ops::Range;
+
+use super::found::Found;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// `-pSECRET`. After a space stands something else.
+    Joined,
+    /// `-p SECRET`, or joined.
+    Either,
+    /// `-u user:SECRET`, or joined.
+    AfterUser,
+}
+
+/// The same letters mean other things to other programs.
+const FLAGS: [(&[&str], &str, Form); 7] = [
+    (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump"], "-p", Form::Joined),
+    (&["sshpass", "mongo", "mongosh", "mongodump"], "-p", Form::Either),
+    (&["redis-cli", "valkey-cli"], "-a", Form::Either),
+    (&["sqlcmd", "mosquitto_sub", "mosquitto_pub", "ipmitool"], "-P", Form::Either),
+    (&["ldapsearch"], "-w", Form::Either),
+    (&["curl"], "-u", Form::AfterUser),
+    (&["curl"], "--user", Form::AfterUser),
+];
+/// How far after the program's name its flag is looked for, which keeps the search linear.
+const REACH: usize = 300;
+
+pub fn find(text: &str, found: &mut Found) {
+    for (programs, flag, form) in FLAGS {
+        for (at, program) in programs.iter().flat_map(|program| text.match_indices(program)) {
+            let end = at + program.len();
+            if text[end..].starts_with(' ') && !text[..at].ends_with(char::is_alphanumeric) {
+                let near = &text[end..text.floor_char_boundary(end + REACH)];
+                let line = near.lines().next().unwrap_or_default();
+                found.extend(value(line, flag, form).map(|it| end + it.start..end + it.end));
+            }
+        }
+    }
+}
+
+fn value(arguments: &str, flag: &str, form: Form) -> Option<Range<usize>> {
+    let (at, _) = arguments.match_indices(flag).find(|(at, _)| arguments[..*at].ends_with(' '))?;
+    let mut rest = &arguments[at + flag.len()..];
+    if form != Form::Joined {
+        rest = rest.trim_start_matches([' ', '=']);
+    }
+    let quote = rest.chars().next().filter(|first| "'\"".contains(*first));
+    rest = &rest[quote.map_or(0, char::len_utf8)..];
+    let start = arguments.len() - rest.len();
+    let word = rest.split(quote.unwrap_or(' ')).next()?;
+    let user = if form == Form::AfterUser { word.find(':')? + 1 } else { 0 };
+    // Another flag, or a variable.
+    let is_none = word.starts_with('-') || word[user..].starts_with('$');
+    (!is_none).then_some(start + user..start + word.len())
+}

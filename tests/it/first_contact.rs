@@ -1,0 +1,91 @@
+//! What a new user runs into first.
+
+use crate::rig::{BASH, BINARY, Rig, Run, calls};
+
+/// A shell in which `kt` runs the binary with this agent.
+fn desk(rig: &Rig, agent: &str) -> String {
+    rig.write(".config/kimi-tmux/config.toml", &format!("agent-cmd = '{agent}'"));
+    let pane = rig.shell("", BASH);
+    rig.enter(&pane, &format!("kt() {{ {BINARY} \"$@\"; echo status $?; }}; clear"));
+    pane
+}
+
+#[test]
+fn a_flag_between_words_stays_in_the_task() {
+    let rig = Rig::new();
+    let agent = rig.agent(["done"]);
+    let mut binary = rig.binary(&["--agent-cmd", &agent.command()]);
+    Run::of(binary.args("run grep -v error app.log".split(' '))).exits(0).says("Quote the task");
+    assert!(agent.prompts()[0].contains("<task>\nrun grep -v error app.log\n"));
+}
+
+#[test]
+fn on_a_terminal_a_mistyped_command_is_no_task() {
+    let rig = Rig::new();
+    let agent = rig.agent(["first answer", "second answer", "third answer"]);
+    let pane = desk(&rig, &agent.command());
+    for (line, shown) in [
+        ("kt doctr", "did you mean `kimi-tmux doctor`?"),
+        ("kt help | cat", "first answer\nstatus 0"),
+        ("kt -- doctr", "second answer\nstatus 0"),
+        ("clear; kt help", "Defaults for the options"),
+        ("clear; kt -i", "kimi-tmux>"),
+        ("-- exit", "third answer\nkimi-tmux>"),
+        ("Quit", "status 0"),
+    ] {
+        rig.enter(&pane, line);
+        rig.await_text(&pane, shown);
+    }
+    let task = |prompt: &String| prompt.rsplit("<task>").next().unwrap().trim()[..4].to_owned();
+    assert_eq!(agent.prompts().iter().map(task).collect::<Vec<_>>(), ["help", "doct", "exit"]);
+}
+
+#[test]
+fn the_answer_is_rendered_on_a_terminal_only() {
+    let rig = Rig::new();
+    let answer = "**Two** fail:\n\n- `a.rs`";
+    let pane = desk(&rig, &rig.agent([answer, answer]).command());
+    rig.enter(&pane, "kt what fails");
+    rig.await_text(&pane, "Two fail:\n\n• a.rs");
+    assert_eq!(rig.exec(&["what fails"]).stdout, format!("{answer}\n"));
+}
+
+#[test]
+fn a_closing_turn_that_answers_says_how_to_go_on() {
+    let rig = Rig::new();
+    let agent = || rig.agent([calls(["list()"]), "I ran out of rounds.".into()]);
+    rig.run_with(&agent(), &["-r1"]).exits(0).says("To go on: kimi-tmux --resume");
+    rig.run_with(&agent(), &["-r1", "--no-save"]).exits(0).says("raise --rounds");
+    assert!(!rig.run_with(&agent(), &["-r2"]).exits(0).stderr.contains("To go on"));
+}
+
+#[test]
+fn without_kimi_each_installed_agent_gets_its_line() {
+    let rig = Rig::new();
+    let folder = rig.write("bin/none", "").with_file_name("");
+    for name in ["codex", "qwen", "tmux"] {
+        std::os::unix::fs::symlink(which::which("tmux").unwrap(), folder.join(name)).unwrap();
+    }
+    let run = Run::of(rig.binary(&["hello"]).env("PATH", folder)).exits(1);
+    run.says("kimi-tmux/config.toml:\n  agent = \"codex\"\n  agent = \"qwen\"\n");
+}
+
+#[test]
+fn inside_tmux_the_hint_switches_to_the_new_session() {
+    let rig = Rig::new();
+    let agent = rig.agent([calls(["run(command='true')"])]);
+    let mut binary = rig.binary(&["--agent-cmd", &agent.command(), "go"]);
+    Run::of(binary.envs(rig.inside("%0"))).exits(0).says("tmux switch-client -t '=agent'");
+}
+
+#[test]
+fn a_command_to_confirm_is_shown_line_by_line_with_its_folder() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    let agent = rig.agent([calls(["read('sh')", r#"run("sh", "cd /\nls")"#])]);
+    let pane = desk(&rig, &agent.command());
+    rig.enter(&pane, "kt --confirm do it");
+    rig.await_text(&pane, &format!("in {}: run\n  │ cd /\n  │ ls\n", rig.home.display()));
+    rig.enter(&pane, "n");
+    rig.await_text(&pane, "status 0");
+}
