@@ -187,6 +187,7 @@ impl Part {
         match self {
             Self::Scene(text) => format!("<scene>\n{text}\n</scene>\n\n"),
             Self::Task(text) => format!("<task>\n{text}\n</task>\n\n"),
+            // In a tag of its own, small models take it for a transcript to go on with.
             Self::Reply(text) => format!("You replied:\n{}\n\n", text.trim()),
             Self::Message(text) => {
                 format!("<message from=\"another agent\">\n{text}\n</message>\n\n")
