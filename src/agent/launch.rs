@@ -4,6 +4,7 @@ use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -11,8 +12,11 @@ use tokio::process::Command;
 
 use super::files::{link_all, private_folder, write_private};
 use super::{Error, Options};
-use crate::process::Group;
+use crate::limits::REPLY_BYTES;
+use crate::process::{Group, Input};
 use crate::profile::{Keep, Profile, View};
+
+const TIME_TO_TIDY: Duration = Duration::from_secs(2);
 
 /// A running agent. Dropping this ends it, and then removes its files.
 pub struct Running {
@@ -27,6 +31,15 @@ pub struct Running {
 }
 
 impl Running {
+    /// Ends its input, and gives it a moment to take its locks and sockets out of the user's folders.
+    pub async fn close(mut self, profile: &Profile) {
+        // All that an agent with a view leaves is removed with our folder.
+        if profile.view.is_none() {
+            let exit = self.group.talk(Input::Last(b""), REPLY_BYTES, |_| false);
+            let _ = tokio::time::timeout(TIME_TO_TIDY, exit).await;
+        }
+    }
+
     pub fn note_session(&mut self, keep: &Keep, line: &Value) {
         let named = keep.session.as_ref().and_then(|place| place.find(line)?.as_str());
         self.session = named.map(String::from).or(self.session.take());

@@ -74,6 +74,13 @@ impl Agent {
         reply
     }
 
+    /// Lets an agent that waits for another turn end by itself. Dropping it kills it.
+    pub async fn close(&mut self) {
+        if let Some((running, _)) = self.kept.take() {
+            running.close(&self.profile).await;
+        }
+    }
+
     async fn with_fallback(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
         let result = self.with_retries(prompt).await;
         let Err(no_turns @ Error::NoTurns { .. }) = &result else { return result };
@@ -102,10 +109,14 @@ impl Agent {
     }
 
     async fn attempt(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
-        let kept = self.kept.take().filter(|(_, instruction)| instruction == prompt.instruction);
-        let continued = match (kept, prompt.news) {
-            (Some((running, _)), Some(news)) => self.go_on(running, prompt, news).await?,
-            _ => None,
+        let has_the_rest = |(_, instruction): &mut (_, String)| instruction == prompt.instruction;
+        let continued = if let Some(news) = prompt.news
+            && let Some((running, _)) = self.kept.take_if(has_the_rest)
+        {
+            self.go_on(running, prompt, news).await?
+        } else {
+            self.close().await;
+            None
         };
         let turn = match continued {
             Some(turn) => turn,

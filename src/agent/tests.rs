@@ -273,6 +273,7 @@ const RPC_AGENT: &str = r#"
     [ "$1" = rpc ] || exec echo '{"role":"assistant","content":"plain"}'
     read -r line; echo '{"method":"log","id":1}'; echo "${OPENED:-{\"id\":1,\"result\":\"s7\"\}}"
     while read -r line; do
+        case $line in *leave*) echo '{"method":"bye"}'; exit; esac
         case $line in *refuse*) echo '{"id":9,"error":{"message":"no quota"}}'; continue; esac
         echo "{\"role\":\"assistant\",\"content\":$line}"; echo '{"done":true}'
     done"#;
@@ -291,8 +292,11 @@ async fn a_session_is_opened_once_and_a_refused_turn_is_a_failure() {
     let later = Prompt { conversation: " all", news: Some(" {session_json}"), ..HELLO };
     assert_eq!(agent.reply(&later).await.unwrap(), "s7 all");
     assert_eq!(agent.reply(&later).await.unwrap(), "s7 {session_json}");
+    assert_eq!(agent.reply(&Prompt { news: Some("leave"), ..later }).await.unwrap(), "s7 all");
     let error = agent.reply(&Prompt { news: Some("refuse"), ..later }).await.unwrap_err();
     assert!(error.to_string().contains("no quota"), "{error}");
+    let error = agent.reply(&Prompt { conversation: "leave", ..HELLO }).await.unwrap_err();
+    assert!(error.to_string().contains("it ended with"), "{error}");
 }
 
 #[tokio::test]

@@ -16,6 +16,11 @@ pub struct Turn<'a> {
     said: Said,
 }
 
+struct Reply {
+    text: String,
+    has_native_calls: bool,
+}
+
 impl<'a> Turn<'a> {
     pub async fn take(
         profile: &'a Profile,
@@ -55,17 +60,35 @@ impl<'a> Turn<'a> {
         Ok(Self { profile, running, sent, said })
     }
 
-    /// It was killed, or ended without a word: the fault is not the model's.
+    /// It was killed, ended without a word, or is a server that has ended: the fault is not the
+    /// model's.
     pub fn crashed(&self) -> bool {
-        self.said.status.is_some_and(|end| end.code().is_none() || self.said.stdout.is_empty())
+        self.said.status.is_some_and(|end| {
+            end.code().is_none() || self.said.stdout.is_empty() || speaks_rpc(self.profile)
+        })
     }
 
     /// The reply, and the agent if it can take another turn.
     pub async fn finish(mut self) -> Result<(String, Option<Running>), Error> {
+        let reply = self.reply().await;
+        // After a native call, its history says that there is no such tool.
+        if reply.as_ref().is_ok_and(|reply| !reply.has_native_calls) && self.can_go_on() {
+            return Ok((reply?.text, Some(self.running)));
+        }
+        if self.profile.keep.is_some() && self.said.status.is_none() {
+            self.running.close(self.profile).await;
+        }
+        Ok((reply?.text, None))
+    }
+
+    async fn reply(&mut self) -> Result<Reply, Error> {
         let profile = self.profile;
         let heard = match profile.keep.as_ref().and_then(|keep| keep.journal.as_ref()) {
             _ if let Some(why) = refusal(profile, &self.said.last_line) => {
                 Err(format!("it reported an error\n{}", reply::last_lines(&why)))
+            }
+            _ if let Some(end) = self.said.status.filter(|_| speaks_rpc(profile)) => {
+                Err(format!("it ended with {end}\n{}", reply::last_lines(&self.said.stderr)))
             }
             Some(journal) => self.read(journal).await?,
             None => self.hear(),
@@ -85,9 +108,7 @@ impl<'a> Turn<'a> {
         if text.len() > REPLY_BYTES {
             return Err(too_much(profile));
         }
-        // After a native call, its history says that there is no such tool.
-        let goes_on = calls.is_empty() && self.can_go_on();
-        Ok((text, goes_on.then_some(self.running)))
+        Ok(Reply { text, has_native_calls: !calls.is_empty() })
     }
 
     fn can_go_on(&mut self) -> bool {
@@ -144,8 +165,11 @@ impl<'a> Turn<'a> {
 
 /// Why an agent that speaks JSON-RPC refused the turn, if this line says so.
 fn refusal(profile: &Profile, line: &str) -> Option<String> {
-    profile.keep.as_ref().filter(|keep| !keep.open.is_empty())?;
-    rpc::refusal(&reply::object(line)?)
+    speaks_rpc(profile).then(|| rpc::refusal(&reply::object(line)?))?
+}
+
+fn speaks_rpc(profile: &Profile) -> bool {
+    profile.keep.as_ref().is_some_and(|keep| !keep.open.is_empty())
 }
 
 fn too_much(profile: &Profile) -> Error {

@@ -40,5 +40,6 @@ async fn start_and_drive(task: &str, options: &[&str], sink: Sink) -> Result<Sto
     let mut driver = Session::start(&sources.settings()?, earlier, nobody).await?.driver;
     let stop = driver.run_task(task).await;
     driver.log.emit(Event::Stop(stop.clone()));
+    driver.agent.close().await;
     Ok(stop)
 }

@@ -84,15 +84,18 @@ impl<'a> Console<'a> {
         if is_on_a_tmux_screen(&settings) {
             self.signals.or(mention_popup(&mut session.driver)).await?;
         }
-        match job {
-            Job::OneTask(task) => Ok(self.one_task(session, task).await),
+        let exit = match job {
+            Job::OneTask(task) => Ok(self.one_task(&mut session, task).await),
             Job::Conversation { first_task } => {
                 let history = settings.saves.then(|| settings.environment.history_file());
                 let editor = Editor::new(history).map_err(Stop::failed)?;
                 converse(&mut session.driver, first_task, editor, &self.terminal, self.signals)
                     .await
             }
-        }
+        };
+        // A signal only cuts this short: the task has ended already.
+        let _ = self.signals.or(session.driver.agent.close()).await;
+        exit
     }
 
     async fn read_job(&mut self, args: &TaskArgs, input: PipedInput) -> Result<Job, Stop> {
@@ -125,10 +128,10 @@ impl<'a> Console<'a> {
         Ok(if listens { Listening::UntilTaskEnds } else { Listening::Nobody })
     }
 
-    async fn one_task(&mut self, session: Session, task: Task) -> u8 {
-        let Session { mut driver, id } = session;
+    async fn one_task(&mut self, session: &mut Session, task: Task) -> u8 {
+        let Session { driver, id } = session;
         let stop = self.signals.or(driver.run_task(task)).await.unwrap_or_else(|stop| stop);
-        stop_listening(&mut driver, &self.terminal);
+        stop_listening(driver, &self.terminal);
         driver.log.emit(Event::Stop(stop.clone()));
         if driver.ran_out_of_rounds {
             self.terminal.line(&match id {

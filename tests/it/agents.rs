@@ -139,6 +139,8 @@ fn reads_writes_and_answers(installed: &'static str) {
     let holds_run =
         |file: &_| String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).contains(SCREEN);
     let copies: Vec<_> = files_in(&user.rig.home).into_iter().filter(holds_run).collect();
+    let sessions = files_in(&user.rig.home.join(".claude/sessions"));
+    assert!(sessions.is_empty(), "it was killed before it could tidy up: {sessions:?}");
     assert_eq!(copies.is_empty(), installed != "opencode", "{copies:?}");
 }
 
