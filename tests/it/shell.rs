@@ -368,10 +368,14 @@ fn wait_takes_each_line_once_also_in_a_full_scrollback() {
 
 #[test]
 fn wait_ends_when_the_pane_closes() {
-    let rig = Rig::new();
-    rig.shell("sh", BASH);
-    rig.call(&["read('sh')", "send('sh', 'exec sleep 1', idle=0.1)", "wait('sh', ['never'])"])[2]
-        .gave("[the pane has closed]");
+    let mut rig = Rig::new();
+    let (pane, log) = (rig.shell("sh", BASH), rig.path());
+    rig.env.insert("KIMI_TMUX_LOG_FILE".into(), log.display().to_string());
+    let wait = rig.binary(&["tool", "wait", "sh", "never"]).spawn().unwrap();
+    let looks = || std::fs::read_to_string(&log).unwrap_or_default().matches("list-panes").count();
+    until("the wait", || looks() > 4);
+    rig.enter(&pane, "exit");
+    assert!(crate::rig::Run::end_of(wait).stdout.contains("[the pane has closed]"));
 }
 
 #[test]
