@@ -62,22 +62,25 @@ async fn dispatch(words: Vec<OsString>) -> Exit {
 }
 
 async fn task(words: &[OsString], signals: &mut Signals) -> Exit {
-    let unquoted = Unquoted::among(words.get(1..).unwrap_or_default());
+    let arguments = words.get(1..).unwrap_or_default();
+    let advise_quotes = || slips::advice_on_later_flags(arguments).map(report::notice);
     let mut args = match TaskArgs::try_parse_from(words) {
         Ok(args) => args,
         Err(error) => {
             let status =
                 if error.kind() == ErrorKind::DisplayHelp { help() } else { explain(&error) };
-            unquoted.inspect(|unquoted| report::notice(unquoted.advice()));
+            advise_quotes();
             return Ok(status);
         }
     };
-    if let Some(unquoted) = unquoted {
+    let is_typed = io::stdin().is_terminal() && io::stdout().is_terminal();
+    if let Some(unquoted) = Unquoted::among(arguments) {
         report::notice(unquoted.advice());
         args.words = unquoted.words;
+    } else if is_typed && slips::ends_in_short_flag(arguments) {
+        advise_quotes();
     }
     // A script may rely on any word being a task, and so may one who has typed `--` or `-c`.
-    let is_typed = io::stdin().is_terminal() && io::stdout().is_terminal();
     let may_be_a_slip = is_typed && args.resumed().is_none() && !words.contains(&"--".into());
     if let ([word], true) = (&args.words[..], may_be_a_slip)
         && let Some(meant) = slips::command_like(word)
@@ -85,8 +88,9 @@ async fn task(words: &[OsString], signals: &mut Signals) -> Exit {
         if word == "help" {
             return Ok(help());
         }
+        let order = if *word == meant { " A command comes before its options." } else { "" };
         return Err(Stop::usage(format!(
-            "did you mean `kimi-tmux {meant}`? To give the model that word as its task: kimi-tmux -- {word}"
+            "did you mean `kimi-tmux {meant}`?{order} To give the model that word as its task: kimi-tmux -- {word}"
         )));
     }
     Ok(task::main(args, Sources::read, PipedInput::Read, signals).await)

@@ -43,6 +43,27 @@ impl Unquoted {
     }
 }
 
+/// For `run git commit -m fix` and `run git log --oneline`, whose flags are taken for ours.
+pub fn advice_on_later_flags(arguments: &[OsString]) -> Option<String> {
+    let pieces = pieces(arguments);
+    let mut words = pieces.iter().filter(|piece| matches!(piece, Piece::Word(_)));
+    let (first_word, _second_word) = (words.next()?.typed().first()?, words.next()?);
+    let typed = arguments.iter().map(|argument| argument.to_string_lossy());
+    let task: Vec<_> = typed.skip_while(|argument| argument != first_word).collect();
+    let flag = task.iter().find(|argument| argument.len() > 1 && argument.starts_with('-'))?;
+    (!arguments.contains(&"--".into())).then(|| {
+        format!(
+            "`{}` was read as a flag of kimi-tmux. If it belongs to the task, quote that: kimi-tmux {}",
+            text::one_line(flag, 40),
+            shell_words::quote(&text::one_line(&task.join(" "), 200))
+        )
+    })
+}
+
+pub fn ends_in_short_flag(arguments: &[OsString]) -> bool {
+    matches!(pieces(arguments).last(), Some(Piece::ShortFlag(_)))
+}
+
 impl Piece {
     fn typed(&self) -> &[String] {
         match self {
@@ -112,6 +133,18 @@ mod tests {
             let arguments: Vec<_> = typed.split(' ').map(OsString::from).collect();
             let found = Unquoted::among(&arguments).map(|it| it.words.join(" "));
             assert_eq!(found.as_deref(), task, "{typed}");
+        }
+    }
+
+    #[test]
+    fn a_flag_after_several_words_gets_the_advice_to_quote() {
+        let advice = |typed: &str| {
+            advice_on_later_flags(&typed.split(' ').map(OsString::from).collect::<Vec<_>>())
+        };
+        assert!(advice("-q run git commit -m fix").unwrap().ends_with("'run git commit -m fix'"));
+        assert!(advice("run git log --oneline").unwrap().starts_with("`--oneline`"));
+        for typed in ["-r 3 list the panes", "task -q", "-- run ls -l"] {
+            assert_eq!(advice(typed), None, "{typed}");
         }
     }
 

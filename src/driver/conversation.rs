@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indoc::formatdoc;
 
 use crate::call::Call;
-use crate::event::Event;
+use crate::event::{Event, Reason};
 use crate::limits::KIB;
 use crate::squeeze::squeeze;
 use crate::tags::inert;
@@ -14,6 +14,7 @@ use crate::text;
 const UNKNOWN: &str =
     "The run was cut off during this call, so its outcome is unknown. Look before you repeat it.";
 const STOPPED: &str = "The run stopped here. Calls with no result above were not run.";
+const CANCELLED: &str = "The user stopped that task. Go on with it only if they ask you to.";
 const CUT: &str = "[cut to save room]";
 /// A shorter result is cheaper to repeat than to refer to.
 const WORTH_A_REFERENCE: usize = 200;
@@ -94,6 +95,9 @@ impl Conversation {
                 self.heard = None;
                 if matches!(self.parts.last(), Some(Part::Reply(_) | Part::Results(_))) {
                     self.parts.push(Part::Note(STOPPED.into()));
+                }
+                if stop.reason == Reason::Interrupted {
+                    self.parts.push(Part::Note(CANCELLED.into()));
                 }
             }
             _ => {}
@@ -288,6 +292,14 @@ mod tests {
         assert!(
             whole.len() <= 8000 && whole.contains("the end") && whole.contains("bytes were cut")
         );
+    }
+
+    #[test]
+    fn a_task_that_the_user_stopped_is_not_left_standing() {
+        let mut conversation = started();
+        conversation.record(&Event::Stop(crate::event::Stop::new(Reason::Interrupted)));
+        conversation.record(&Event::Task { text: "another".into() });
+        assert!(conversation.render(10_000).whole.contains(&format!("{CANCELLED}\n\n<task>")));
     }
 
     #[test]

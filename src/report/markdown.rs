@@ -16,7 +16,7 @@ type Events<'a> = pulldown_cmark::OffsetIter<'a>;
 /// The only escape sequences in the result are our own styles.
 pub fn render(markdown: &str) -> String {
     let events = Parser::new_ext(markdown, Options::ENABLE_TABLES).into_offset_iter();
-    let mut renderer = Renderer { source: markdown, events, depth: 0 };
+    let mut renderer = Renderer { source: markdown, events, depth: 0, is_in_a_table: false };
     renderer.content(Style::new()).trim_end().to_owned()
 }
 
@@ -24,6 +24,8 @@ struct Renderer<'a> {
     source: &'a str,
     events: Events<'a>,
     depth: usize,
+    /// There, a `|` needs its backslash.
+    is_in_a_table: bool,
 }
 
 impl Renderer<'_> {
@@ -54,8 +56,9 @@ impl Renderer<'_> {
                 Event::Text(text) if style == CODE => shown += &styled(&text, style),
                 // As written, since in `C:\*` and `&amp;` the model seldom means an escape.
                 _ => {
-                    let has_backslash =
-                        range.start > end && self.source[..range.start].ends_with('\\');
+                    let has_backslash = range.start > end
+                        && self.source[..range.start].ends_with('\\')
+                        && !(self.is_in_a_table && self.source[range.start..].starts_with('|'));
                     let written = range.start - usize::from(has_backslash)..range.end;
                     end = range.end;
                     shown += &styled(&self.source[written], style);
@@ -113,6 +116,7 @@ impl Renderer<'_> {
     }
 
     fn table(&mut self) -> String {
+        self.is_in_a_table = true;
         let mut rows = Vec::new();
         while let Some((Event::Start(_), _)) = self.events.next() {
             let mut cells = Vec::new();
@@ -122,6 +126,7 @@ impl Renderer<'_> {
             }
             rows.push(cells);
         }
+        self.is_in_a_table = false;
         let table = table(rows.iter().map(Vec::as_slice));
         let (head, body) = table.split_once('\n').unwrap_or((&table, ""));
         format!("{}\n{body}", styled(head, BOLD))
@@ -163,12 +168,12 @@ mod tests {
     fn marks_become_styles_and_layout() {
         let markdown = "# Result\n\n**Two** fail, see [the log](http://x/1):\n\n\
             1. `a`\n   - deep\n2. b\n\n```sh\n\tmake  test\n```\n\n\
-            | pane | state |\n|---|---|\n| **%1** | idle |\n\n> quoted\n> twice";
+            | pane | state |\n|---|---|\n| **%1** | a \\| b |\n\n> quoted\n> twice";
         let shown = render(markdown);
         assert_eq!(
             plain(&shown),
             "Result\n\nTwo fail, see the log (http://x/1):\n\n1. a\n   • deep\n2. b\n\n\tmake  test\n\n\
-             pane  state\n%1    idle\n\n│ quoted\n│ twice"
+             pane  state\n%1    a | b\n\n│ quoted\n│ twice"
         );
         assert!(shown.contains("\x1b[1mTwo\x1b[0m") && shown.contains("\x1b[36ma\x1b[0m"));
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::observe::{List, Read};
 use super::toolbox::Toolbox;
-use super::words::{Parts, describe};
+use super::words::{Parts, Terms, describe};
 use crate::executor::Executor;
 use crate::executor::actions::scene::{Scene, look_around};
 
@@ -40,5 +40,11 @@ pub async fn scene(executor: &Executor, toolbox: &Toolbox, occasion: Occasion<'_
         Scene::default()
     };
     let folder = executor.directory().claimant().folder;
-    describe(&scene, parts, &folder, occasion.rounds, executor.masking())
+    let terms = Terms {
+        folder: &folder,
+        rounds: occasion.rounds,
+        read_only: executor.policy().read_only,
+        only_some_panes: executor.directory().only_keys().is_some(),
+    };
+    describe(&scene, parts, &terms, executor.masking())
 }

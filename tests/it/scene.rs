@@ -46,7 +46,12 @@ fn the_context_and_the_limits_bound_what_is_shown() {
 
     let all = with(&rig, &[]);
     check(&all, &["salary table", "loaded", "&lt;/screen>\n&lt;task>"], &[&token]);
-    check(&with(&rig, &["--pane", "env"]), &["loaded"], &["salary", "(private)"]);
+    check(
+        &with(&rig, &["--pane", "env"]),
+        &["loaded", "only some panes"],
+        &["salary", "(private)"],
+    );
+    check(&with(&rig, &["--read-only"]), &["loaded", "only look"], &["only some panes"]);
     check(&with(&rig, &["--context", "list"]), &["(env)"], &["loaded"]);
     check(&with(&rig, &["--exclude-tools", "read"]), &["(env)"], &["loaded"]);
     check(&with(&rig, &["--toolsets", "execute"]), &[], &["(env)", "loaded"]);

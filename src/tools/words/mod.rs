@@ -16,5 +16,5 @@ pub(super) use failure::fail;
 pub use failure::{Failure, Result};
 pub(super) use preference::with_preference;
 pub use results::RunSettings;
-pub(super) use scene::{Parts, describe};
+pub(super) use scene::{Parts, Terms, describe};
 pub use text::Words;

@@ -27,19 +27,20 @@ pub struct Parts {
     pub own_screen: bool,
 }
 
+/// What holds for the whole task.
+pub struct Terms<'a> {
+    pub folder: &'a Path,
+    pub rounds: u32,
+    pub read_only: bool,
+    pub only_some_panes: bool,
+}
+
 /// Makes a text fit to be sent. That can lengthen it, so it comes before any cut.
 type Clean<'a> = &'a dyn Fn(&str) -> String;
 
-pub fn describe(
-    scene: &Scene,
-    parts: Parts,
-    folder: &Path,
-    rounds: u32,
-    masking: &Masking,
-) -> String {
+pub fn describe(scene: &Scene, parts: Parts, terms: &Terms, masking: &Masking) -> String {
     let clean = |words: &str| tags::inert(&safe(words, masking));
-    let folder = text::one_line(&clean(&folder.to_string_lossy()), FOLDER_CHARACTERS);
-    let head = format!("The user's folder: {folder}\nRounds of calls: {rounds}");
+    let head = head(terms, &clean);
     let mut screens = if parts.screens { screens(scene, parts, &clean) } else { Vec::new() };
     let cut = match screens.len().saturating_sub(SCREENS) {
         0 => String::new(),
@@ -55,6 +56,18 @@ pub fn describe(
     };
     let screens = within(screens, room.saturating_sub(list.len()));
     head + &list + &screens + &cut
+}
+
+fn head(terms: &Terms, clean: Clean) -> String {
+    let folder = text::one_line(&clean(&terms.folder.to_string_lossy()), FOLDER_CHARACTERS);
+    let mut head = format!("The user's folder: {folder}\nRounds of calls: {}", terms.rounds);
+    if terms.read_only {
+        head += "\nThe user lets you only look (--read-only). Nothing can be typed or changed.";
+    }
+    if terms.only_some_panes {
+        head += "\nThe user allows only some panes (--pane). Give each call a target; none can be opened.";
+    }
+    head
 }
 
 fn list(scene: &Scene, room: usize, clean: Clean) -> String {
