@@ -93,8 +93,7 @@ impl<'a> Console<'a> {
                     .await
             }
         };
-        // A signal only cuts this short: the task has ended already.
-        let _ = self.signals.or(session.driver.agent.close()).await;
+        session.driver.agent.close().await;
         exit
     }
 
