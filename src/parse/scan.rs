@@ -35,6 +35,8 @@ struct Scan<'a> {
     maybe_reasoning: bool,
     /// A broken block or a fence has swallowed the start of a call, so this may be in its string.
     maybe_string: bool,
+    /// The reply began with the tag that only wraps it.
+    is_wrapped: bool,
 }
 
 pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
@@ -49,6 +51,7 @@ pub fn scan(text: &str, effect_of: &dyn Fn(&str) -> Option<Effect>) -> Parsed {
         open_backtick: false,
         maybe_reasoning: false,
         maybe_string: false,
+        is_wrapped: false,
     };
     // A reply that is nothing but calls is treated like a fence with no tag.
     let mut at = scan.example(0, retry::watching(Cursor::new(text)), text.len()).unwrap_or(0);
@@ -255,7 +258,8 @@ impl<'a> Scan<'a> {
         }
         self.drop(tag.clone());
         if self.blocks.is_empty() && self.prose.trim().is_empty() {
-            if &self.text[tag.clone()] == marker::OWN_REPLY {
+            if &self.text[tag.clone()] == marker::OWN_REPLY && !self.is_wrapped {
+                self.is_wrapped = true;
                 return tag.end;
             }
             self.problem(Problem::Transcript);

@@ -126,6 +126,7 @@ fn a_reply_ends_where_it_goes_on_with_our_prompt() {
         check(&format!("{}{tag}{more}", fenced(READ)), &["tmux_read"]);
     }
     check(&format!("<task>\n{more}"), &["!Transcript"]);
+    check("<your_reply>\n<your_reply>\nDone.", &["!Transcript"]);
     check(&format!("<your_reply>\n{}</your_reply>\n<task>\n{more}", fenced(CALL)), &["hi"]);
     assert_eq!(parse("<your_reply>\nDone.\n</your_reply>").prose, "Done.");
 }
