@@ -8,24 +8,26 @@ use crate::limits::KIB;
 const SIZE: usize = 20 * KIB;
 
 /// The units that make more blocks than a reply may hold.
-const TOO_MANY_BLOCKS: [&str; 6] = [
+const TOO_MANY_BLOCKS: [&str; 7] = [
     "a ```a\n```\n",
     "```tool\n",
     "</think>",
     "<think></think>",
     "a <tool_results> </think>",
     "<|im_end|>",
+    "<task>\n</think>\n",
 ];
 
 /// The one problem of this reply, apart from any whole calls that its units hold.
 fn problem_of(start: &str, unit: &str) -> Option<&'static str> {
     match (start, unit) {
         ("", "<think>") => Some("!OpenReasoning"),
+        ("", "<your_reply>\n") => Some("!Transcript"),
         ("", "<tool_call>") => Some("!Syntax"),
         ("", _) if TOO_MANY_BLOCKS.contains(&unit) => Some("!TooMany"),
         ("", _) => None,
 
-        ("<think>", _) if unit.ends_with("</think>") => Some("!TooMany"),
+        ("<think>", _) if unit.trim_end().ends_with("</think>") => Some("!TooMany"),
         ("<think>", _) => Some("!OpenReasoning"),
         ("<function=a><parameter=b>", _) => Some("!CutOff"),
 
