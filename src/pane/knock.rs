@@ -59,6 +59,12 @@ impl Knock {
         Self { before: String::new(), letters: KNOCK, after: String::new() }
     }
 
+    /// Whether only blanks lie between it and the cursor. After a job's output, fish moves its cursor
+    /// to where it believes the line to end, and draws the knock there a moment later.
+    pub fn is_before_a_gap(&self) -> bool {
+        !self.after.is_empty() && self.after.chars().all(|c| c == ' ')
+    }
+
     /// What the line was; `None` if only a probe can tell.
     pub fn line(&self) -> Option<Line> {
         let before = &self.before;
@@ -78,7 +84,9 @@ impl Knock {
 
     /// Leaves the line as if it had never been typed, with what the user has typed since.
     pub fn keys_to_withdraw(&self) -> String {
-        let theirs = if self.after.contains('\n') { "" } else { &self.after };
+        let was_typed =
+            !self.after.contains('\n') && (self.after == " " || !self.is_before_a_gap());
+        let theirs = if was_typed { &self.after } else { "" };
         let mode = if self.letters != KNOCK && theirs.is_empty() { ESCAPE } else { "" };
         [&ERASE.repeat(theirs.chars().count()), &self.keys_to_erase(), theirs, mode].concat()
     }

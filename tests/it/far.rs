@@ -81,15 +81,13 @@ fn any_command_works_over_ssh() {
 fn far_dotfiles_work_too() {
     let rig = Rig::new();
     let odd = "PS1='in app $ '";
-    let setups: [(&str, &str, &[&str]); 7] = [
+    let setups: [(&str, &str, &[&str]); 8] = [
         ("bash", &format!("{odd}; set -xu; alias read=pwd eval=pwd; printf() {{ :; }}"), &[]),
         ("bash", &format!("{odd}; set -o vi"), &[]),
         ("bash", &starship("bash"), &[]),
-        (
-            "zsh",
-            &format!("{odd}; set -u; setopt extended_glob; {}", plugin("zsh-autosuggestions")),
-            &[],
-        ),
+        // Not both in one: under `set -u` this plug-in prints an error at each key, whoever types it.
+        ("zsh", &format!("{odd}; set -u"), &[]),
+        ("zsh", &format!("{odd}; setopt extended_glob; {}", plugin("zsh-autosuggestions")), &[]),
         ("zsh", &format!("{odd}; bindkey -v"), &["Escape"]),
         ("dash", odd, &[]),
         ("busybox sh", "PS1='/ # '", &[]),

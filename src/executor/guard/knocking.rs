@@ -17,6 +17,8 @@ use crate::tmux::{Provided, Written};
 const ECHO_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a cursor that has come back to a wrong place is given to move on.
 const WRONG_PLACE_STANDS: Duration = Duration::from_millis(500);
+/// How long an editor that has left a gap after the knock is given to draw it again.
+const GAP_STANDS: Duration = Duration::from_secs(3);
 /// How often the knock is taken back while the user types on.
 const WITHDRAWALS: usize = 5;
 
@@ -29,8 +31,11 @@ pub async fn send_on_empty_line(
     let earlier = pane.look.clone();
     type_keys(pane, KNOCK).await?;
     pane.may_have_a_helper = true;
-    let Some(knock) = await_sign(pane, "a knock", |look, _| Knock::find(&earlier, look)).await?
-    else {
+    let is_drawn = |look: &Look, moment: Moment| {
+        Knock::find(&earlier, look)
+            .filter(|it| !it.is_before_a_gap() || moment.elapsed >= GAP_STANDS)
+    };
+    let Some(knock) = await_sign(pane, "a knock", is_drawn).await? else {
         type_keys(pane, &Knock::unseen().keys_to_withdraw()).await?;
         return Err(Error::refused(&earlier, Refusal::NoEcho));
     };

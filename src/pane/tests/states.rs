@@ -93,6 +93,18 @@ fn a_knock_is_taken_out_from_among_the_users_keys() {
 }
 
 #[test]
+fn blanks_that_the_cursor_has_jumped_over_are_not_erased() {
+    let after = |columns| {
+        let now = look_with("bash-knocked", |sighting| sighting.pane.cursor.column += columns);
+        let knock = Knock::find(&look("bash"), &now).unwrap();
+        (knock.is_before_a_gap(), knock.keys_to_withdraw().replace('\x7f', "<"))
+    };
+    assert_eq!(after(0), (false, "<<<".into()));
+    assert_eq!(after(1), (true, "<<<< ".into()));
+    assert_eq!(after(11), (true, "<<<".into()));
+}
+
+#[test]
 fn with_no_line_editor_a_probe_retypes_what_it_erased() {
     let knocked = look_with("bash-knocked", |sighting| sighting.tty.input = Input::Lines);
     let probe = Probe::new(Knock::find(&look("bash"), &knocked).unwrap(), &knocked, Shell::Dash);
