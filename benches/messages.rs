@@ -12,7 +12,7 @@ pub mod model;
 use std::fs;
 use std::time::Instant;
 
-use interface::{AGENTS, Agent, Interface, within};
+use interface::{Agent, Interface, within};
 
 const MESSAGES: usize = 100;
 /// Fewer, as each one that is lost takes long to tell and to clear.
@@ -38,8 +38,8 @@ fn text(number: usize, kinds: usize) -> String {
     }
 }
 
-fn start(agent: Agent) -> Interface {
-    let it = Interface::start(agent, Vec::new());
+fn start(agent: &Agent) -> Interface {
+    let it = Interface::start(agent.clone(), Vec::new());
     fs::write(it.project().join("notes.txt"), "notes\n").unwrap();
     it
 }
@@ -51,7 +51,7 @@ fn arrived(heard: &[String], number: usize, kinds: usize) -> bool {
 }
 
 /// Each message follows the last at once, so most find the receiver busy or just done.
-fn checked(agent: Agent) -> String {
+fn checked(agent: &Agent) -> String {
     let (it, started) = (start(agent), Instant::now());
     let send = |number| it.write("message", &[&text(number, KINDS), "--timeout", "60"]);
     let reported: Vec<_> =
@@ -69,7 +69,7 @@ fn checked(agent: Agent) -> String {
 }
 
 /// Each message gets an idle receiver with an empty input box.
-fn plain(agent: Agent) -> String {
+fn plain(agent: &Agent) -> String {
     let (mut it, mut count) = (start(agent), 0);
     for number in 0..PLAIN_MESSAGES {
         it.keys(&[&text(number, HARMLESS_KINDS), "Enter"]);
@@ -95,8 +95,8 @@ fn main() {
         "| receiver | once and whole | wrongly reported as delivered | reported as failed | seconds each | plain `send-keys` |"
     );
     println!("|---|---|---|---|---|---|");
-    for agent in if named.is_empty() { AGENTS.to_vec() } else { agents.collect() } {
-        let plain = if with_plain { plain(agent) } else { "not run".into() };
-        println!("| {} | {} | {plain} |", agent.setup, checked(agent));
+    for agent in if named.is_empty() { Agent::all() } else { agents.collect() } {
+        let plain = if with_plain { plain(&agent) } else { "not run".into() };
+        println!("| {} | {} | {plain} |", agent.setup, checked(&agent));
     }
 }

@@ -16,6 +16,7 @@ mod executor;
 #[cfg(feature = "mcp")]
 mod install;
 mod limits;
+mod matching;
 mod pane;
 mod parse;
 mod piped;
@@ -36,6 +37,7 @@ mod terminal;
 mod text;
 mod tmux;
 mod tools;
+mod transcript;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -21,6 +21,8 @@ pub const SCENE_BYTES: usize = 8 * KIB;
 pub const INSTRUCTIONS_BYTES: usize = 32 * KIB;
 /// What one wait keeps of a pane's output.
 pub const WAIT_OUTPUT_BYTES: usize = 16 * MIB;
+/// What is read of an agent's own record, for one reply.
+pub const TRANSCRIPT_BYTES: usize = 64 * MIB;
 /// Of each pane's scrollback.
 pub const SEARCHED_ROWS: usize = 500_000;
 pub const CALLS_PER_REPLY: usize = 256;

@@ -8,7 +8,7 @@ use crate::agent::{self, Agent};
 use crate::config::{Earlier, Settings};
 use crate::driver::{Driver, Log};
 use crate::event::{Event, Sink, Stop};
-use crate::executor::{Error, Executor, Listening, Setup};
+use crate::executor::{Error, Executor, Listening, Setup, Transcripts};
 use crate::pane::claimant::{Claimant, Task};
 use crate::pane::target::Miss;
 use crate::report::saved::{Start, Writer};
@@ -99,7 +99,14 @@ async fn executor(
         claimant: Claimant { task, ..settings.claimant.clone() },
         home: settings.environment.home(),
         user: Arc::new(person),
-        receivers: Box::new(move || Receivers::new(profiles.screens())),
+        receivers: Box::new({
+            let profiles = profiles.clone();
+            move || Receivers::new(profiles.screens())
+        }),
+        transcripts: Transcripts {
+            format_of: Box::new(move |name| profiles.transcript(name)),
+            surroundings: settings.environment.surroundings(),
+        },
         masking: settings.masking.clone(),
         ledger_folder,
     };

@@ -14,6 +14,7 @@ use crate::pane::foreground::{Foreground, Member, Tty};
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::screen::Input;
+use crate::transcript::Surroundings;
 
 /// A terminal that reads whole lines drops what a line holds past this.
 const LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
@@ -110,11 +111,17 @@ pub fn lockable(tty: &Path, socket: &Path) -> Option<File> {
 /// A variable that our parent was started with. Only Linux tells.
 #[cfg(feature = "mcp")]
 pub fn parent_variable(name: &str) -> Option<String> {
-    let variables = read(std::os::unix::process::parent_id(), "environ")?;
-    variables
-        .split('\0')
-        .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
-        .map(Into::into)
+    surroundings(std::os::unix::process::parent_id())?.variables.remove(name)
+}
+
+/// The variables that a process was started with, and its working folder. Only Linux tells.
+pub fn surroundings(pid: u32) -> Option<Surroundings> {
+    let variables = read(pid, "environ")?;
+    let pairs = variables.split('\0').filter_map(|pair| pair.split_once('='));
+    Some(Surroundings {
+        variables: pairs.map(|(name, value)| (name.into(), value.into())).collect(),
+        folder: std::fs::read_link(format!("/proc/{pid}/cwd")).unwrap_or_default(),
+    })
 }
 
 /// Linux's flag on a process that has started no program since it was forked.
@@ -197,6 +204,18 @@ impl Processes {
                 children.split_whitespace().filter_map(|child| child.parse().ok()).collect()
             }
         }
+    }
+
+    /// The process, its children, theirs, and so on, up to a few dozen.
+    pub fn family(&self, pid: u32) -> Vec<u32> {
+        const MOST: usize = 32;
+        let mut family = vec![pid];
+        for at in 0..MOST {
+            let Some(&member) = family.get(at) else { break };
+            family.extend(self.children(member));
+        }
+        family.truncate(MOST);
+        family
     }
 
     pub fn is_alive(&self, pid: u32) -> bool {

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::matching::Place;
 use crate::process::Said;
-use crate::profile::{Place, Reply};
+use crate::profile::Reply;
 use crate::text::{one_line, plain, without_colour};
 
 /// What the agent's output holds.

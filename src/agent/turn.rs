@@ -5,8 +5,9 @@ use super::launch::Running;
 use super::reply::{self, Heard};
 use super::{Error, journal, prompt, rpc};
 use crate::limits::{MIB, REPLY_BYTES};
+use crate::matching::Line;
 use crate::process::{self, Input, Said};
-use crate::profile::{Journal, Line, Profile, Record};
+use crate::profile::{Journal, Profile, Record};
 use crate::text::nonce;
 
 pub struct Turn<'a> {

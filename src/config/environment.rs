@@ -12,6 +12,7 @@ use super::options::Choices;
 use crate::event::Stop;
 use crate::pane::caller::Caller;
 use crate::report::saved::Store;
+use crate::transcript::Surroundings;
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 
@@ -69,6 +70,10 @@ impl Environment {
 
     pub fn working_folder(&self) -> PathBuf {
         env::current_dir().unwrap_or_default()
+    }
+
+    pub fn surroundings(&self) -> Surroundings {
+        Surroundings { variables: self.variables.clone(), folder: self.working_folder() }
     }
 
     pub fn config_file(&self) -> PathBuf {

@@ -19,7 +19,7 @@ pub use guard::Changed;
 use guard::Guard;
 use ledger::Ledger;
 use observer::Observer;
-pub use observer::{Directory, LookRequest};
+pub use observer::{Directory, LookRequest, Transcripts};
 pub use report::{Remark, Report};
 pub use user::{Consent, Listening, User};
 
@@ -47,6 +47,7 @@ pub struct Setup {
     pub user: Arc<dyn User>,
     /// Called when first needed, since most runs meet no agent.
     pub receivers: Box<dyn FnOnce() -> Receivers + Send>,
+    pub transcripts: Transcripts,
     pub masking: Masking,
     /// A private folder, if what is read must count for the caller's next process too.
     pub ledger_folder: Option<PathBuf>,
@@ -56,6 +57,7 @@ pub struct Executor {
     observer: Arc<Observer>,
     ledger: Arc<Ledger>,
     guard: Guard,
+    transcripts: Transcripts,
     user: Arc<dyn User>,
     masking: Masking,
     home: PathBuf,
@@ -74,7 +76,7 @@ impl Executor {
         });
         let observer = Arc::new(Observer::new(directory, masking.clone()));
         let guard = Guard::new(tmux, policy, observer.clone(), ledger.clone(), user.clone());
-        Ok(Self { observer, ledger, guard, user, masking, home })
+        Ok(Self { observer, ledger, guard, transcripts: setup.transcripts, user, masking, home })
     }
 
     pub fn directory(&self) -> &Directory {

@@ -50,6 +50,8 @@ pub enum Remark {
     StaleRowsLeftOut {
         rows: usize,
     },
+    /// The answer is not from a transcript.
+    ReadOffScreen,
     AnswerStartHidden,
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::header::RECEIPT;
 use super::listing::Cursor;
-use super::look::{Look, Program};
+use super::look::{CursorRow, Look, Program};
 use super::moment::Moment;
 use super::prompt::ends_like_prompt;
 use super::refusal::{Doubt, Refusal};
@@ -13,6 +13,8 @@ use crate::screen::{Activity, Input};
 
 /// How long an agent may take to draw its input box, as it starts or as it changes its view.
 const DRAW_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long any other program may show none, since one look can fall in a redraw.
+pub const REDRAW_TIMEOUT: Duration = Duration::from_secs(1);
 /// An agent looks idle for a moment as its turn starts and ends, and may drop a paste then.
 const IDLE_STANDS: Duration = Duration::from_millis(400);
 /// How long a paste may take to show while the screen holds still.
@@ -24,12 +26,6 @@ const PASTE_TIMEOUT: Duration = Duration::from_secs(50);
 /// How long each Enter is given to take effect. There are no more Enters than these.
 pub const ENTER_PATIENCE: [Duration; 3] =
     [Duration::from_secs(2), Duration::from_secs(2), Duration::from_secs(5)];
-/// These would take a message for commands, or put it in a file.
-#[rustfmt::skip]
-const NO_RECEIVERS: [&str; 20] = [
-    "less", "more", "most", "man", "pager", "vi", "vim", "nvim", "view", "nano", "emacs", "hx", "micro",
-    "top", "htop", "btop", "tig", "lazygit", "tmux", "screen",
-];
 
 /// Refuses a pane where a message would run, or be taken for an answer.
 pub(super) fn check_receiver(look: &Look) -> Result<(), Refusal> {
@@ -55,8 +51,19 @@ pub(super) fn check_receiver(look: &Look) -> Result<(), Refusal> {
 
 /// The editor, pager or the like that is in front.
 pub(super) fn takes_keys_for_commands(look: &Look) -> Option<&str> {
-    let is_other = matches!(look.program, Program::Other);
-    look.front.programs().find(|program| is_other && NO_RECEIVERS.contains(program))
+    look.front.keyed_program().filter(|_| matches!(look.program, Program::Other))
+}
+
+/// Whether the program reads whole lines: through the terminal, or with an editor at a prompt like `You: `.
+fn reads_lines(look: &Look) -> bool {
+    let CursorRow { left, right } = look.cursor_row();
+    let pane = &look.pane;
+    let is_at_the_end = right.trim().is_empty() && look.visible_rows().len() <= pane.cursor.row + 1;
+    // readline leaves the signal keys to the terminal, and shows that it edits a line even with no prompt.
+    let has_prompt =
+        left.ends_with(": ") || (left.is_empty() && look.tty.edits_lines && !look.tty.relays);
+    look.tty.input != Input::Raw
+        || (pane.cursor_visible && !pane.alternate && is_at_the_end && has_prompt)
 }
 
 /// Before the paste: waits for a receiver that is working, or starting.
@@ -110,11 +117,13 @@ impl Readying {
                 self.last_at_work = moment;
                 is_late.then_some(Readiness::Refused(Refusal::StillWorking { after: self.timeout }))
             }
-            (Activity::Unknown, Program::Agent(_)) => {
-                let gives_up = is_late || moment.since(self.last_at_work) >= DRAW_TIMEOUT;
+            (Activity::Unknown, Program::Other) if reads_lines(look) => Some(Readiness::Ready),
+            (Activity::Unknown, _) => {
+                let patience = if look.agent().is_some() { DRAW_TIMEOUT } else { REDRAW_TIMEOUT };
+                let gives_up = is_late || moment.since(self.last_at_work) >= patience;
                 gives_up.then_some(Readiness::Refused(Refusal::NoInputBox))
             }
-            (_, Program::Agent(_)) => {
+            (_, Program::Agent(..)) => {
                 self.idle = Some(Idle { since: moment, cursor: look.pane.cursor });
                 None
             }
@@ -134,6 +143,8 @@ pub struct Pasting {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Pasted {
     InBox,
+    /// The program showed no input box before.
+    Unwatched,
     NotSeen,
 }
 
@@ -152,7 +163,11 @@ impl Pasting {
         let is_awaited = self.has_box && self.held.is_none();
         let has_settled = !is_awaited && moment.since(self.held_since) >= ENTER_PAUSE;
         let gives_up = moment.quiet >= PASTE_SILENCE || moment.elapsed >= PASTE_TIMEOUT;
-        let pasted = if self.held.is_some() { Pasted::InBox } else { Pasted::NotSeen };
+        let pasted = match self.held {
+            Some(_) => Pasted::InBox,
+            None if self.has_box => Pasted::NotSeen,
+            None => Pasted::Unwatched,
+        };
         self.asks_since = look.question().map(|_| self.asks_since.unwrap_or(moment));
         let must_stand = if look.agent().is_some() { DIALOG_STANDS } else { Duration::ZERO };
         let asks = self.asks_since.is_some_and(|since| moment.since(since) >= must_stand);
@@ -165,7 +180,9 @@ pub fn doubt_before_enter(look: &Look, pasted: Pasted) -> Option<Doubt> {
     if look.question().is_some() {
         return Some(Doubt::QuestionCameUp);
     }
-    (look.agent().is_some() && pasted == Pasted::NotSeen).then_some(Doubt::NeverInBox)
+    // Behind ssh, a program can give way to a shell with no change of process here.
+    let is_out_of_sight = pasted == Pasted::NotSeen && look.tty.input == Input::Raw;
+    (is_out_of_sight || look.shell().is_some()).then_some(Doubt::NeverInBox)
 }
 
 /// After an Enter: waits for the text to leave the input box.
@@ -197,7 +214,7 @@ impl<'a> Submitting<'a> {
         }
         self.seemed_taken = false;
         // An agent may show no input box while it builds the view of a new conversation.
-        let patience = if is_unreadable_agent(look) { DRAW_TIMEOUT } else { self.patience };
+        let patience = if look.is_unreadable_agent() { DRAW_TIMEOUT } else { self.patience };
         if moment.elapsed < patience {
             return None;
         }
@@ -215,12 +232,8 @@ impl<'a> Submitting<'a> {
             !look.is_drawn_like(self.before) || look.pane.cursor != self.before.pane.cursor;
         match self.pasted {
             _ if look.unsent().is_some() => false,
-            Pasted::InBox => !is_unreadable_agent(look),
-            Pasted::NotSeen => has_moved && text.contains(self.message_id),
+            Pasted::InBox => !look.is_unreadable_agent(),
+            Pasted::Unwatched | Pasted::NotSeen => has_moved && text.contains(self.message_id),
         }
     }
-}
-
-fn is_unreadable_agent(look: &Look) -> bool {
-    look.agent().is_some() && look.activity == Activity::Unknown
 }

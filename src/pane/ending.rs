@@ -55,6 +55,10 @@ pub enum CommandEnding {
 #[derive(Debug, Clone, PartialEq)]
 pub enum ReplyEnding {
     Answered,
+    /// Another message reached it before it had answered ours.
+    CutShort,
+    /// It has long been idle, but work that it started for us is still running.
+    LeftRunning,
     /// The receiver typed these messages into our own pane.
     TypedToUs(Vec<String>),
     Asks,
@@ -84,6 +88,9 @@ impl CommandEnding {
 impl ReplyEnding {
     /// Whether no more of the reply can come.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Answered | Self::TypedToUs(_) | Self::Exited | Self::Gone)
+        matches!(
+            self,
+            Self::Answered | Self::CutShort | Self::TypedToUs(_) | Self::Exited | Self::Gone
+        )
     }
 }

@@ -1,6 +1,15 @@
 //! What the operating system tells of a pane: the processes in front, and the terminal's modes.
 
-use crate::screen::Input;
+use crate::screen::{Input, Receiver, Receivers};
+
+/// Programs that a key binding runs inside the shell's own process group.
+pub(super) const PICKERS: [&str; 5] = ["fzf", "sk", "peco", "atuin", "mcfly"];
+/// These would take a message for commands, or put it in a file. They can also show any text.
+#[rustfmt::skip]
+const KEYED: [&str; 20] = [
+    "less", "more", "most", "man", "pager", "vi", "vim", "nvim", "view", "nano", "emacs", "hx", "micro",
+    "top", "htop", "btop", "tig", "lazygit", "tmux", "screen",
+];
 
 /// The process group that a terminal's input goes to. It is empty where processes can't be seen.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -58,6 +67,16 @@ impl Foreground {
 
     pub fn runs(&self, programs: &[&str]) -> bool {
         self.programs().any(|program| programs.contains(&program))
+    }
+
+    /// The known agent that a member's command line names.
+    pub fn agent<'a>(&self, receivers: &'a Receivers) -> Option<&'a Receiver> {
+        self.members.iter().find_map(|member| receivers.identify(&member.command_line))
+    }
+
+    /// The editor, pager, picker or the like among the members.
+    pub(super) fn keyed_program(&self) -> Option<&str> {
+        self.programs().find(|program| KEYED.contains(program) || PICKERS.contains(program))
     }
 
     /// Takes the member at this index for the leader, and drops those before it.

@@ -1,20 +1,18 @@
 //! What is in front in a pane, and what it is doing: from its processes, its terminal and its screen.
 
-use super::foreground::{Foreground, program_name};
+use super::foreground::{Foreground, PICKERS, Tty, program_name};
 use super::look::{CursorRow, Look, Program, Sighting, screen_of};
 use super::prompt::{Sign, holds_prompt, shell_sign};
 use super::shell::Shell;
 use super::unfinished;
 use crate::redact::Masking;
-use crate::screen::{self, Activity, Asks, Input, Question, Receiver, Verdict};
+use crate::screen::{self, Activity, Asks, Input, Question, Receiver, Receivers, Verdict};
 use crate::text;
 
 /// How another `kimi-tmux` shows that it waits for a task.
 pub const FOLLOW_UP_PROMPT: &str = "kimi-tmux> ";
 /// How another `kimi-tmux` shows that it waits for its user's yes.
 pub const CONFIRM_PROMPT: &str = "Allow? [y]es, [n]o and why, [a]lways for this pane: ";
-/// Programs that a key binding runs inside the shell's own process group.
-const PICKERS: [&str; 5] = ["fzf", "sk", "peco", "atuin", "mcfly"];
 /// Programs that lead to another terminal. Others may too, but only behind these is `❯` a shell's.
 #[rustfmt::skip]
 const RELAYS: [&str; 16] = [
@@ -22,29 +20,60 @@ const RELAYS: [&str; 16] = [
     "su", "sudo", "script", "session-manager-plugin",
 ];
 
-/// `agent_in` names the known agent among some processes. It is asked only where one could be.
-pub fn judge(
+/// `receivers` is called only where an agent could be. `earlier` is the last look of a series.
+pub fn judge<'a>(
     mut sighting: Sighting,
-    agent_in: impl FnOnce(&Foreground) -> Option<Receiver>,
+    receivers: impl Fn() -> &'a Receivers,
+    earlier: Option<&Look>,
     masking: &Masking,
 ) -> Look {
     let shell = shell_in_front(&mut sighting);
     let screen = screen_of(&sighting.pane, &sighting.capture, sighting.tty);
+    let judge_agent = |agent: &Receiver, sign| {
+        (Program::Agent(agent.clone(), sign), screen::assess(&screen, Some(agent)))
+    };
     let (program, verdict) = if sighting.pane.dead {
         (Program::Dead, Activity::Unknown.because("tmux says that the pane is dead"))
     } else if let Some(shell) = shell {
         judge_shell(shell, &sighting)
-    } else if let Some(agent) = agent_in(&sighting.front) {
-        let verdict = screen::assess(&screen, Some(&agent));
-        (Program::Agent(agent), verdict)
+    } else if let Some(agent) = sighting.front.agent(receivers()) {
+        judge_agent(agent, screen::Sign::CommandLine)
     } else if screen.input == Input::Raw && sighting.front.runs(&[env!("CARGO_PKG_NAME")]) {
         (Program::Peer, judge_peer(&sighting))
     } else if shows_far_prompt(&sighting) {
         judge_shell(Shell::Far, &sighting)
+    } else if let Some((agent, sign)) = wrapped_agent(&sighting, receivers(), earlier) {
+        judge_agent(agent, sign)
     } else {
         (Program::Other, screen::assess(&screen, None))
     };
     Look::new(sighting, program, verdict, masking)
+}
+
+/// Whether an agent that no command line names could be behind this: it would take single keys.
+pub fn may_wrap_an_agent(front: &Foreground, tty: Tty) -> bool {
+    let leader = front.members.first();
+    let is_shell = leader.is_some_and(|leader| Shell::interactive(&leader.command_line).is_some());
+    let is_shell_alone = is_shell && front.members.len() == 1;
+    tty.input == Input::Raw && !is_shell_alone && front.keyed_program().is_none()
+}
+
+/// An agent under another name, or in another terminal: behind ssh, a container or a wrapper.
+fn wrapped_agent<'a>(
+    Sighting { pane, capture, front, tty, .. }: &Sighting,
+    receivers: &'a Receivers,
+    earlier: Option<&'a Look>,
+) -> Option<(&'a Receiver, screen::Sign)> {
+    // An agent's own words go while it redraws, and on screens that it seldom shows.
+    let earlier =
+        earlier.filter(|earlier| earlier.front.group == front.group).and_then(Look::agent);
+    if !may_wrap_an_agent(front, *tty) {
+        return None;
+    }
+    match earlier {
+        Some(agent) => Some((agent, screen::Sign::EarlierScreen)),
+        None => receivers.recognise(&screen_of(pane, capture, *tty), &pane.title),
+    }
 }
 
 /// A shell that has lent its terminal to a picker is not in front; the picker is made the leader.

@@ -70,6 +70,11 @@ impl Key {
         MOVING.contains(&self.name.as_str())
     }
 
+    /// Whether it can agree to nothing, whatever the screen shows.
+    pub fn is_harmless(&self) -> bool {
+        self.cancels() || self.moves()
+    }
+
     fn recognise(written: &str) -> Option<Self> {
         let mut control = false;
         let mut meta = false;

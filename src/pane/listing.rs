@@ -20,6 +20,8 @@ pub struct Pane {
     /// Set if we opened it for commands with no target.
     pub claim: Option<Claim>,
     pub command: String,
+    /// As its program has set it, or an earlier one.
+    pub title: String,
     pub folder: String,
     pub width: usize,
     pub height: usize,

@@ -14,7 +14,7 @@ use super::foreground::{Foreground, Tty};
 use super::listing::{Capture, Cursor, Pane};
 use super::shell::Shell;
 use crate::redact::Masking;
-use crate::screen::{self, Activity, Asks, Question, Receiver, Screen, Verdict};
+use crate::screen::{self, Activity, Asks, Question, Receiver, Screen, Sign, Verdict};
 use crate::text;
 
 const COMMAND_LINE_CHARACTERS: usize = 100;
@@ -60,7 +60,7 @@ pub enum Program {
         shell: Shell,
         at_prompt: bool,
     },
-    Agent(Receiver),
+    Agent(Receiver, Sign),
     /// Another `kimi-tmux`, which takes messages even while it works.
     Peer,
     Other,
@@ -95,6 +95,13 @@ pub struct Identity {
     pid: u32,
     group: u32,
     pub program: String,
+}
+
+impl Identity {
+    /// Whether the same processes go by another name there.
+    pub(super) fn is_renamed(&self, other: &Self) -> bool {
+        (self.pid, self.group) == (other.pid, other.group) && self.program != other.program
+    }
 }
 
 /// The cursor's row as plain text.
@@ -185,9 +192,14 @@ impl Look {
 
     pub fn agent(&self) -> Option<&Receiver> {
         match &self.program {
-            Program::Agent(receiver) => Some(receiver),
+            Program::Agent(receiver, _) => Some(receiver),
             _ => None,
         }
+    }
+
+    /// Whether a known agent shows a screen that no rule can read.
+    pub fn is_unreadable_agent(&self) -> bool {
+        self.agent().is_some() && self.activity == Activity::Unknown
     }
 
     pub fn question(&self) -> Option<&Question> {
@@ -217,7 +229,7 @@ impl Look {
     /// The name of the program in front.
     pub fn name(&self) -> &str {
         match &self.program {
-            Program::Agent(receiver) => receiver.name(),
+            Program::Agent(receiver, _) => receiver.name(),
             _ => self.front.name.as_ref().unwrap_or(&self.pane.command),
         }
     }
@@ -248,7 +260,7 @@ impl Look {
             (_, Program::Peer) => Some(Doing::ReadyForMessages),
             (Activity::Idle, _) => Some(Doing::Idle),
             (Activity::Working, _) => Some(Doing::Working),
-            (Activity::Unknown, Program::Agent(_)) => Some(Doing::Unknown),
+            (Activity::Unknown, Program::Agent(..)) => Some(Doing::Unknown),
             (Activity::Unknown, _) => None,
         };
         State { program: self.name().into(), doing }

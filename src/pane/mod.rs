@@ -25,6 +25,7 @@ pub mod mention;
 pub mod moment;
 pub mod origin;
 pub mod prompt;
+pub mod recording;
 pub mod refusal;
 pub mod reply;
 pub mod rules;

@@ -14,6 +14,8 @@ pub enum Refusal {
     },
     UnseenQuestion,
     PermissionDialog,
+    /// A known agent shows what no rule can read, which may be a dialog.
+    UnknownScreen,
     HalfTypedLine,
     /// The shell did not show the keys that were to prove its line empty.
     NoEcho,
@@ -113,9 +115,11 @@ impl Refusal {
             | Self::PermissionDialog
             | Self::ReceiverAsks
             | Self::StoppedBefore { .. } => Shows::Question,
-            Self::NoInputBox | Self::NotStarted | Self::StillStarting | Self::Undelivered(_) => {
-                Shows::Screen
-            }
+            Self::NoInputBox
+            | Self::UnknownScreen
+            | Self::NotStarted
+            | Self::StillStarting
+            | Self::Undelivered(_) => Shows::Screen,
             _ => Shows::Nothing,
         }
     }

@@ -5,11 +5,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::ending::ReplyEnding;
+use super::fingerprint::Fingerprint;
 use super::look::Look;
 use super::moment::Moment;
 use super::origin::Origin;
 use super::trail::Trail;
 use crate::screen::{self, Activity, Answer, History, Receiver};
+use crate::transcript::{Bookmark, Progress, Turn};
 
 /// How long an idle receiver's answer must stand, after it was seen to work.
 const DONE_AFTER_WORK: Duration = Duration::from_millis(800);
@@ -17,6 +19,14 @@ const DONE_AFTER_WORK: Duration = Duration::from_millis(800);
 const DONE_WITHOUT_WORK: Duration = Duration::from_secs(2);
 /// With no way to tell its state, only long quiet after an answer ends the wait.
 const DONE_UNKNOWN: Duration = Duration::from_secs(15);
+/// The same if its transcript has the model's words last, and marks no ends.
+const DONE_AFTER_LAST_WORD: Duration = Duration::from_millis(250);
+/// The same if its transcript should mark the end, and has not.
+const DONE_WITHOUT_END: Duration = Duration::from_secs(3);
+/// After the end of a turn, the screen has so long to follow, so that the result has the right state.
+const SCREEN_FOLLOWS: Duration = Duration::from_secs(1);
+/// What an idle agent has left running may be a server, which never ends.
+const BACKGROUND_PATIENCE: Duration = Duration::from_secs(60);
 const QUESTION_STANDS: Duration = Duration::from_millis(50);
 const SCROLL_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -25,9 +35,18 @@ const SCROLL_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Sent {
     /// Just before the message, which is its echo.
     pub origin: Origin,
+    /// Set if the receiver keeps a transcript.
+    pub bookmark: Option<Bookmark>,
+    /// Of the conversation on the screen before the message. That is no answer to it.
+    earlier_page: Option<Fingerprint>,
 }
 
 impl Sent {
+    pub fn new(before: &Look, message: &str, bookmark: Option<Bookmark>) -> Self {
+        let origin = Origin::of_write(before, Some(message));
+        Self { origin, bookmark, earlier_page: Some(end_of_page(before)) }
+    }
+
     /// The message as the pane's looks give it.
     pub fn message(&self) -> &str {
         self.origin.echo().unwrap_or_default()
@@ -35,7 +54,7 @@ impl Sent {
 }
 
 pub struct Replying<'a> {
-    message: &'a str,
+    sent: &'a Sent,
     timeout: Duration,
     receiver: Option<Receiver>,
     /// The process group that got the message.
@@ -45,12 +64,15 @@ pub struct Replying<'a> {
     pub answer: Answer,
     /// When the activity or the answer last changed. The rest of a screen may never hold still.
     changed: Moment,
+    /// What its transcript says of the turn, and since when.
+    progress: Option<Progress>,
+    progressed: Moment,
 }
 
 impl<'a> Replying<'a> {
     pub fn new(look: &Look, sent: &'a Sent, timeout: Duration) -> Self {
         Self {
-            message: sent.message(),
+            sent,
             timeout,
             receiver: look.agent().cloned(),
             group: look.front.group,
@@ -58,28 +80,71 @@ impl<'a> Replying<'a> {
             activity: Activity::Unknown,
             answer: Answer::default(),
             changed: Moment::default(),
+            progress: None,
+            progressed: Moment::default(),
         }
     }
 
-    pub fn ending(&mut self, trail: &Trail, moment: Moment) -> Option<ReplyEnding> {
+    /// `turn` is what the receiver's transcript has, if the message was found there.
+    pub fn ending(
+        &mut self,
+        trail: &Trail,
+        turn: Option<&Turn>,
+        moment: Moment,
+    ) -> Option<ReplyEnding> {
         let look = &trail.look;
         // A dead pane shows tmux's notice, maybe in place of the answer.
         if moment.shows_change() && trail.gone.is_none() {
             self.take_in(look, moment);
         }
         self.has_worked |= look.activity == Activity::Working;
+        let progress = turn.map(Turn::progress);
+        if progress != self.progress {
+            (self.progress, self.progressed) = (progress, moment);
+        }
         let stood = moment.since(self.changed);
         let has_answer = !self.answer.text.is_empty();
-        let is_done = (self.has_worked && stood >= DONE_AFTER_WORK)
-            || (has_answer && stood >= DONE_WITHOUT_WORK);
-        match look.activity {
+        let is_idle = matches!(look.activity, Activity::Idle | Activity::Draft(_));
+        match (&look.activity, progress) {
             _ if trail.gone.is_some() => Some(ReplyEnding::Gone),
             _ if look.front.group != self.group || look.at_prompt() => Some(ReplyEnding::Exited),
-            Activity::Asking(_) if stood >= QUESTION_STANDS => Some(ReplyEnding::Asks),
-            Activity::Idle | Activity::Draft(_) if is_done => Some(ReplyEnding::Answered),
-            Activity::Unknown if has_answer && stood >= DONE_UNKNOWN => Some(ReplyEnding::Quiet),
+            (_, Some(Progress::CutShort)) if self.has_reply(turn) => Some(ReplyEnding::CutShort),
+            _ if self.is_done(turn, is_idle, moment) => Some(ReplyEnding::Answered),
+            (Activity::Asking(_), _) if stood >= QUESTION_STANDS => Some(ReplyEnding::Asks),
+            (_, Some(Progress::AwaitsBackground)) if is_idle && stood >= BACKGROUND_PATIENCE => {
+                Some(ReplyEnding::LeftRunning)
+            }
+            (Activity::Unknown, None | Some(Progress::MayBeOver | Progress::Over))
+                if has_answer && stood >= DONE_UNKNOWN =>
+            {
+                Some(ReplyEnding::Quiet)
+            }
             _ => (moment.elapsed >= self.timeout).then_some(ReplyEnding::TimedOut(self.timeout)),
         }
+    }
+
+    fn is_done(&self, turn: Option<&Turn>, is_idle: bool, moment: Moment) -> bool {
+        let stood = moment.since(self.changed);
+        let since_progress = moment.since(self.progressed);
+        let is_done_by_screen = (self.has_worked && stood >= DONE_AFTER_WORK)
+            || (!self.answer.text.is_empty() && stood >= DONE_WITHOUT_WORK);
+        match self.progress {
+            Some(Progress::Over) if self.has_reply(turn) => {
+                is_idle || since_progress >= SCREEN_FOLLOWS
+            }
+            Some(Progress::MayBeOver) if self.has_reply(turn) => {
+                is_idle && stood.min(since_progress) >= DONE_AFTER_LAST_WORD
+            }
+            Some(Progress::AwaitsBackground) => false,
+            Some(Progress::UnderWay) => {
+                is_idle && is_done_by_screen && stood.min(since_progress) >= DONE_WITHOUT_END
+            }
+            _ => is_idle && is_done_by_screen,
+        }
+    }
+
+    fn has_reply(&self, turn: Option<&Turn>) -> bool {
+        turn.is_some_and(|turn| turn.reply(&self.answer.text).is_some())
     }
 
     /// Whether the start of the answer lies in a history that only the agent itself can show.
@@ -90,7 +155,11 @@ impl<'a> Replying<'a> {
     }
 
     fn take_in(&mut self, look: &Look, moment: Moment) {
-        let answer = screen::answer(look.text(), self.message, self.receiver.as_ref());
+        let mut answer = screen::answer(look.text(), self.sent.message(), self.receiver.as_ref());
+        // An agent can take seconds to show that it has got the message.
+        if !answer.whole && !self.has_worked && self.sent.earlier_page == Some(end_of_page(look)) {
+            answer.text.clear();
+        }
         let is_same =
             look.activity == self.activity && (look.question().is_some() || answer == self.answer);
         if !is_same {
@@ -104,6 +173,11 @@ impl<'a> Replying<'a> {
 /// The part of an agent's conversation that its screen shows.
 pub fn page_of(look: &Look) -> History {
     History::of(look.text(), look.agent())
+}
+
+/// Of the visible rows alone, since looks differ in how much scrollback they have.
+fn end_of_page(look: &Look) -> Fingerprint {
+    Fingerprint::of(History::of(&look.screen(), look.agent()))
 }
 
 /// After PageUp or PageDown: waits for the other page to be drawn.

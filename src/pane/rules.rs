@@ -25,6 +25,13 @@ pub struct Policy {
     pub teardown: bool,
 }
 
+impl Policy {
+    /// Under `confirm`, the user is shown the dialog, and has to say yes.
+    pub fn may_approve(&self) -> bool {
+        self.approve || self.confirm
+    }
+}
+
 /// What a caller knows of a pane.
 #[derive(Debug, Default)]
 pub struct Knowledge {
@@ -64,6 +71,11 @@ impl Write<'_> {
     pub fn only_cancels(&self) -> bool {
         matches!(self, Self::Strokes(strokes) if strokes.only_cancels())
     }
+
+    /// On a screen that can't be read. A message can't, since it waits for an input box.
+    pub fn may_approve_something(&self) -> bool {
+        matches!(self, Self::Strokes(strokes) if !strokes.is_harmless())
+    }
 }
 
 pub fn may_write(
@@ -88,12 +100,23 @@ pub fn may_write(
     if look.question_id.is_some() && look.question_id != knowledge.seen_question {
         return Err(Refusal::UnseenQuestion);
     }
-    // Under `confirm`, the user has been shown the dialog, and has said yes.
-    let may_answer_dialog = write.only_cancels() || policy.approve || policy.confirm;
-    if look.asks(Asks::Permission) && !may_answer_dialog {
+    if look.asks(Asks::Permission) && !write.only_cancels() && !policy.may_approve() {
         return Err(Refusal::PermissionDialog);
     }
+    if look.is_unreadable_agent() && write.may_approve_something() && !policy.may_approve() {
+        return Err(Refusal::UnknownScreen);
+    }
     Ok(allowed)
+}
+
+/// Whether a refusal of this write could be due to a look that fell into an agent's redraw.
+pub fn may_be_redrawing(look: &Look, write: Write, knowledge: &Knowledge) -> bool {
+    match &look.program {
+        Program::Agent(..) => look.is_unreadable_agent() && write.may_approve_something(),
+        // A wrapped agent is known only while its screen is whole.
+        Program::Other => knowledge.read.as_ref().is_some_and(|it| it.is_renamed(&look.identity())),
+        _ => false,
+    }
 }
 
 /// Paging needs no read and no consent, so it is only for the answer to a message of ours.

@@ -51,6 +51,10 @@ impl Strokes {
         self.text.is_empty() && self.keys.iter().all(Key::cancels)
     }
 
+    pub(super) fn is_harmless(&self) -> bool {
+        self.text.is_empty() && self.keys.iter().all(Key::is_harmless)
+    }
+
     /// Whether they add to a line and submit it. A lone Enter is meant for what the line holds.
     pub(super) fn submits_text(&self, look: &Look) -> bool {
         // A shell that has not asked for pastes runs each line of one.
@@ -137,6 +141,8 @@ pub struct Pressing<'a> {
     takes_single_keys: bool,
     /// The question that these keys answer, until one of them submits.
     open: Option<OpenQuestion>,
+    /// Whether the keys are meant for a known agent's screen that no rule can read.
+    began_unreadable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -163,6 +169,7 @@ impl<'a> Pressing<'a> {
             takes_single_keys: matches!(before.tty.input, Input::Raw | Input::Unknown)
                 && !before.at_prompt(),
             open: open.map(|(id, question)| OpenQuestion { id, kind: question.kind }),
+            began_unreadable: before.is_unreadable_agent(),
         }
     }
 
@@ -190,7 +197,9 @@ impl<'a> Pressing<'a> {
         match now.filter(|look| !self.has_been_answered(look)) {
             None if is_last_enter => AfterPause::LeaveEnterOut,
             None => AfterPause::Stop,
-            Some(look) if self.asks_anew(look) => AfterPause::Stop,
+            Some(look) if self.asks_anew(look) || self.would_press_blindly(look) => {
+                AfterPause::Stop
+            }
             Some(_) => AfterPause::GoOn,
         }
     }
@@ -204,6 +213,7 @@ impl<'a> Pressing<'a> {
             run.iter().filter_map(|key| key.character).filter(|c| !c.is_control()).collect();
         if run.iter().any(Key::submits) {
             self.open = None;
+            self.began_unreadable = false;
         }
     }
 
@@ -219,6 +229,12 @@ impl<'a> Pressing<'a> {
         // An agent's dialog may have a box for longer text, away from the cursor.
         let is_in_a_box = self.typed.len() > 1 && now.agent().is_some();
         takes_keys && !is_in_a_box && !now.cursor_row().left.ends_with(&self.typed)
+    }
+
+    /// Whether the agent has gone on to a screen that may be a dialog, and the next keys may answer it.
+    pub fn would_press_blindly(&self, now: &Look) -> bool {
+        let is_harmless = self.next_run().unwrap_or_default().iter().all(Key::is_harmless);
+        now.is_unreadable_agent() && !self.began_unreadable && !is_harmless
     }
 
     fn asks_anew(&self, now: &Look) -> bool {

@@ -60,6 +60,7 @@ pub struct Profile {
     pub refuse: Option<String>,
 
     pub screen: Option<crate::screen::Patterns>,
+    pub transcript: Option<crate::transcript::Format>,
     pub mcp: Option<super::Recipe>,
 }
 
@@ -94,6 +95,7 @@ impl Default for Profile {
             below: None,
             refuse: None,
             screen: None,
+            transcript: None,
             mcp: None,
         }
     }

@@ -19,7 +19,7 @@ pub use profiles::Profiles;
 pub use recipe::Recipe;
 #[cfg(not(feature = "mcp"))]
 type Recipe = serde::de::IgnoredAny;
-pub use reply::{Line, Place, Record, Reply};
+pub use reply::{Record, Reply};
 pub use turns::{Journal, Keep, Turns};
 
 #[derive(Debug, thiserror::Error)]

@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use super::built_in::{BUILT_IN, NOT_RUN, built_in};
 use super::{Command, Error, Profile, Turns};
 use crate::screen::Patterns;
 use crate::text::nearest;
+use crate::transcript::Format;
 
 /// The built-in profiles, with the user's tables laid over them. Each is parsed when asked for.
 #[derive(Debug, Clone, Default)]
@@ -28,14 +30,20 @@ impl Profiles {
     /// How each agent's interface looks. The user's own agents come first.
     pub fn screens(&self) -> Vec<(String, Patterns)> {
         let own = self.user.keys().map(String::as_str).filter(|name| built_in(name).is_none());
-        let screen = |name: &str| {
-            let mut table: Table = built_in(name).unwrap_or_default().parse().ok()?;
-            self.user.get(name).inspect(|user| lay_over(&mut table, user));
-            Some((name.to_owned(), table.remove("screen")?.try_into().ok()?))
-        };
-        own.chain(BUILT_IN.iter().chain(NOT_RUN).map(|(name, _)| *name))
-            .filter_map(screen)
-            .collect()
+        let names = own.chain(BUILT_IN.iter().chain(NOT_RUN).map(|(name, _)| *name));
+        names.filter_map(|name| Some((name.to_owned(), self.part(name, "screen")?))).collect()
+    }
+
+    /// Where the agent keeps its conversations, and how.
+    pub fn transcript(&self, name: &str) -> Option<Format> {
+        self.part(name, "transcript")
+    }
+
+    /// One table of a profile, which is the same for all its versions.
+    fn part<T: DeserializeOwned>(&self, name: &str, key: &str) -> Option<T> {
+        let mut table = built_in_table(name).ok()?;
+        self.user.get(name).inspect(|user| lay_over(&mut table, user));
+        table.remove(key)?.try_into().ok()
     }
 
     pub fn all(&self) -> Result<Vec<Profile>, Error> {
@@ -76,7 +84,7 @@ impl Profiles {
 
     /// A version's fields win over the built-in ones, and the user's win over both.
     fn layered(&self, name: &str) -> Result<Profile, toml::de::Error> {
-        let mut base: Table = built_in(name).unwrap_or_default().parse()?;
+        let mut base = built_in_table(name)?;
         let mut user = self.user.get(name).cloned().unwrap_or_default();
         let built_in_versions = base.remove("versions");
         let versions = user.remove("versions").or(built_in_versions);
@@ -103,6 +111,16 @@ impl Profile {
         let name = command.program.rsplit('/').next().unwrap_or_default().to_owned();
         Ok(Self { name, command, run_here: true, ..Self::default() })
     }
+}
+
+/// The profile of a fork has `like`, and only what differs from the profile that this names.
+fn built_in_table(name: &str) -> Result<Table, toml::de::Error> {
+    let mut own: Table = built_in(name).unwrap_or_default().parse()?;
+    let Some(Value::String(original)) = own.remove("like") else { return Ok(own) };
+    let mut table = built_in_table(&original)?;
+    table.retain(|key, _| ["screen", "transcript", "reply", "turns"].contains(&key));
+    lay_over(&mut table, &own);
+    Ok(table)
 }
 
 fn lay_over(below: &mut Table, above: &Table) {

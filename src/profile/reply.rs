@@ -1,10 +1,8 @@
 //! The fields that say where the reply is in what an agent prints.
 
-use std::collections::BTreeMap;
-
-use regex::Regex;
 use serde::Deserialize;
-use serde_json::Value;
+
+use crate::matching::{Line, Pattern, Place};
 
 /// How the reply comes out. With no `text`, it is all of stdout.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -33,61 +31,4 @@ pub struct Record {
     /// How the name starts of that file in the view.
     pub file: String,
     pub text: Place,
-}
-
-/// A value in those JSON lines that match.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Place {
-    pub when: Line,
-    /// Keys joined by dots. With none, the whole line.
-    pub at: String,
-}
-
-impl Place {
-    pub fn find<'a>(&self, line: &'a Value) -> Option<&'a Value> {
-        self.when.matches(line).then(|| follow(line, &self.at))?
-    }
-}
-
-/// The values that a JSON line must have.
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct Line(BTreeMap<String, Value>);
-
-impl Line {
-    pub fn matches(&self, line: &Value) -> bool {
-        self.0.iter().all(|(path, wanted)| follow(line, path).is_some_and(|has| fits(has, wanted)))
-    }
-}
-
-/// TOML reads an unquoted `a.b = 1` as a table in a table.
-fn fits(has: &Value, wanted: &Value) -> bool {
-    match wanted.as_object() {
-        Some(inner) => inner.iter().all(|(key, wanted)| fits(&has[key], wanted)),
-        None => has == wanted,
-    }
-}
-
-fn follow<'a>(line: &'a Value, path: &str) -> Option<&'a Value> {
-    path.split_terminator('.').try_fold(line, |value, key| match value {
-        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
-        _ => value.get(key),
-    })
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Pattern(pub Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        Regex::new(&text).map(Self).map_err(|error| {
-            // Its last line has the cause; those above draw the pattern.
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("{text:?} is not a regular expression: {cause}")
-        })
-    }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::reply::{Line, Place, Reply};
+use super::reply::Reply;
+use crate::matching::{Line, Place};
 
 /// What differs from the rest of the profile when the agent takes real turns.
 #[derive(Debug, Clone, Default, Deserialize)]

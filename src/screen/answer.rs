@@ -1,11 +1,13 @@
 //! A receiver's answer, cut out of all that its pane shows.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::general::prompt_width;
-use super::grid::{is_rule, shows_work};
+use super::grid::is_rule;
+use super::hints::shows_work;
+use super::input_box::prompt_width;
 use super::known::main_text;
 use super::{Patterns, Receiver};
 
@@ -29,7 +31,7 @@ pub fn answer(transcript: &str, message: &str, receiver: Option<&Receiver>) -> A
 }
 
 /// The lines of a conversation, without the interface around them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct History(Vec<String>);
 
 impl History {
@@ -82,7 +84,11 @@ fn without_interface(transcript: &str, patterns: &Patterns) -> String {
     let input = patterns.input.last_in(&text);
     let input = input.filter(|input| !patterns.dialog.is_in(&text[input.end()..]));
     text.truncate(input.map_or(text.len(), |input| input.start()));
-    let blank = |found: &regex::Captures| " ".repeat(found[0].width());
+    // A part of a row leaves spaces, so that the rest keeps its columns.
+    let blank = |found: &regex::Captures| match found[0].ends_with('\n') {
+        true => String::new(),
+        false => " ".repeat(found[0].width()),
+    };
     let noise = patterns.noise.regex();
     noise.map_or(text.clone(), |noise| noise.replace_all(text.trim_end(), blank).into_owned())
 }
@@ -112,7 +118,13 @@ fn after_echo(lines: &[String], message: &str) -> Option<usize> {
         Some(at + 1 + lines_spelling(&lines[at + 1..], sent.strip_prefix(start)?)?)
     });
     let first = headers.first().map(|(at, _)| at + 1);
-    let end = exact.or_else(|| after_ending(lines, first.unwrap_or(0), &sent)).or(first)?;
+    let endings = |from| successors(Some(from), |&at| after_ending(lines, at, &sent)).skip(1);
+    let end = match (exact, first) {
+        (Some(end), _) => end,
+        (None, Some(first)) => endings(first).next().unwrap_or(first),
+        // An earlier message may have had the same words.
+        (None, None) => endings(0).last()?,
+    };
     // A line editor draws the end of a text that is taller than the screen a second time.
     let is_redrawn = |&again: &usize| {
         !lines[end].is_empty() && sent.ends_with(&letters(&lines[end..again].concat()))

@@ -1,129 +1,87 @@
 //! The rules for a program with no profile. They go by the cursor, and use no regex.
 
-use unicode_width::UnicodeWidthStr;
-
-use super::grid::{Row, inner, is_rule, right_of, shows_work};
-use super::{Activity, Input, Screen, Verdict, question};
+use super::grid::Row;
+use super::hints::{offers_a_choice, offers_to_stop, shows_work};
+use super::input_box::{self, InputBox, is_prompt};
+use super::{Activity, Input, Screen, Verdict, menu, question};
 
 /// How far from the input box a status line may be.
 const STATUS_ROWS: usize = 3;
 
 pub fn assess(screen: &Screen, rows: &[Row]) -> Verdict {
-    let (x, y) = screen.cursor;
-    let Some(row) = rows.get(y) else {
+    if screen.cursor.1 >= rows.len() {
         return Activity::Unknown.because("the cursor is off the screen");
-    };
-    let start = y - rows[..y].iter().rev().take_while(|row| row.fills(screen.width)).count();
-    let mut line: String = rows[start..y].iter().map(|row| row.text.as_str()).collect();
-    line.push_str(&row.up_to(x));
-
-    let input_box = input_box(screen, rows);
-    let live = !screen.alternate && rows[y + 1..].iter().all(Row::is_blank);
-    let question = match &input_box {
-        Some(_) => None,
-        None if live && screen.cursor_visible && !line.trim().is_empty() => {
-            question::on_line(&line, &rows[..start], screen.input)
-        }
-        None => None,
-    };
-    if let Some(question) = question {
-        return Activity::Asking(question).because("the cursor follows a question");
     }
-    // A menu takes single keys, and an editor that shows one has the cursor in its text.
-    let takes_keys = matches!(screen.input, Input::Raw | Input::Unknown);
-    let may_be_menu = takes_keys && (!screen.cursor_visible || !screen.alternate && row.is_blank());
-    if may_be_menu
-        && !holds_prompt(rows)
-        && let Some(question) = question::in_menu(rows)
-    {
-        return Activity::Asking(question).because("the screen ends in a numbered menu");
+    let input_box = input_box::find(screen, rows);
+    if let Some(asking) = asking(screen, rows, input_box.as_ref()) {
+        return asking;
     }
     match input_box {
-        Some((top, _)) if near(&rows[..top]).chain(&rows[y + 1..]).any(is_status) => {
-            Activity::Working.because("a status line is near the prompt")
+        Some(input_box) if is_at_work(screen, rows, &input_box) => {
+            Activity::Working.because("a spinner or a status line is near the prompt")
         }
-        Some((_, draft)) if draft.is_empty() => {
-            Activity::Idle.because("the cursor is at an empty prompt")
+        Some(InputBox { draft, .. }) if draft.is_empty() => {
+            Activity::Idle.because("the prompt is empty")
         }
-        Some((_, draft)) => Activity::Draft(draft).because("text follows the prompt"),
-        None if near(rows).take(1).any(is_status) => {
-            Activity::Working.because("the screen ends in a status line")
+        Some(InputBox { draft, .. }) => Activity::Draft(draft).because("text follows the prompt"),
+        None if ends_in_work(screen, rows) => {
+            Activity::Working.because("the screen ends in a spinner or a status line")
         }
         None => Activity::Unknown.because("no prompt, question or status line was found"),
     }
 }
 
+fn asking(screen: &Screen, rows: &[Row], input_box: Option<&InputBox>) -> Option<Verdict> {
+    let asks = |question, rule| Some(Activity::Asking(question).because(rule));
+    match input_box {
+        Some(input_box) => {
+            if let Some(question) = question::above_prompt(&rows[..*input_box.rows.start()]) {
+                return asks(question, "the prompt follows a question");
+            }
+        }
+        None => {
+            if let Some(question) = question::at_cursor(screen, rows) {
+                return asks(question, "the cursor follows a question");
+            }
+        }
+    }
+    let menu = may_be_menu(screen, rows, input_box).then(|| menu::at_end(rows))??;
+    asks(menu.question, menu.rule)
+}
+
+/// A menu takes single keys. An editor or a pager that shows one has the cursor, and a last row of its own.
+fn may_be_menu(screen: &Screen, rows: &[Row], input_box: Option<&InputBox>) -> bool {
+    let y = screen.cursor.1;
+    let is_hint = |row: &Row| offers_a_choice(&row.text);
+    let is_cursor_away = !screen.cursor_visible || (!screen.alternate && rows[y].is_blank());
+    matches!(screen.input, Input::Raw | Input::Unknown)
+        && match input_box {
+            // What looks like a box may be the selection, or the field that searches the menu.
+            Some(input_box) if rows[input_box.rows.end() + 1..].iter().any(is_hint) => true,
+            Some(input_box) if input_box.draft.is_empty() => false,
+            _ if is_cursor_away => !near(rows).any(|row| is_prompt(row.inner())),
+            _ => near(&rows[y + 1..]).take(1).any(is_hint),
+        }
+}
+
+fn is_at_work(screen: &Screen, rows: &[Row], input_box: &InputBox) -> bool {
+    let (above, rest) = rows.split_at(*input_box.rows.start());
+    let (held, below) = rest.split_at(input_box.rows.clone().count());
+    // An empty box may say how to stop, in the place of its placeholder.
+    let mut beside = held.iter().filter(|_| input_box.draft.is_empty()).chain(below);
+    let is_status = |row: &Row| shows_work(&row.text);
+    near(above).any(is_status)
+        || beside
+            .any(|row| is_status(row) || screen.input == Input::Raw && offers_to_stop(&row.text))
+}
+
+/// A program that hides the cursor may have a footer under its spinner.
+fn ends_in_work(screen: &Screen, rows: &[Row]) -> bool {
+    let depth = if screen.cursor_visible { 1 } else { STATUS_ROWS };
+    near(rows).take(depth).any(|row| shows_work(&row.text))
+}
+
 /// The last few rows that hold words, last first.
 fn near(rows: &[Row]) -> impl Iterator<Item = &Row> {
-    rows.iter().rev().filter(|row| !row.is_blank() && !is_rule(&row.text)).take(STATUS_ROWS)
-}
-
-/// Whether the screen ends in an empty prompt, which shows that what is above it is history.
-fn holds_prompt(rows: &[Row]) -> bool {
-    near(rows).any(|row| is_prompt(row.inner()))
-}
-
-fn is_status(row: &Row) -> bool {
-    shows_work(&row.text)
-}
-
-/// The first row of the input that the cursor is in, and the text there.
-pub fn input_box(screen: &Screen, rows: &[Row]) -> Option<(usize, String)> {
-    let (x, y) = screen.cursor;
-    if !screen.cursor_visible || y >= rows.len() {
-        return None;
-    }
-    // A long text pushes its prompt off the top of the screen.
-    let may_overflow =
-        screen.input == Input::Raw && !screen.alternate && x > 0 && y + 1 == rows.len() && y > 0;
-    let mut top = y;
-    let indent = loop {
-        let row = &rows[top];
-        let wrapped = top > 0 && rows[top - 1].fills(screen.width);
-        match prompt_width(&row.text) {
-            Some(indent) if !wrapped || top < y => break indent,
-            Some(indent) if x == indent => break indent,
-            _ if wrapped || row.text.starts_with("  ") || row.is_blank() && (top < y || x > 0) => {
-                match top.checked_sub(1) {
-                    Some(above) => top = above,
-                    None if may_overflow => break 0,
-                    None => return None,
-                }
-            }
-            _ => return None,
-        }
-    };
-    if top == y && x < indent {
-        return None;
-    }
-    // Faint text after the cursor is a placeholder or a suggestion.
-    let last = rows[y].up_to(x) + right_of(&rows[y].bright, x);
-    let mut draft = String::new();
-    for row in &rows[top..y] {
-        draft.push_str(&row.text);
-        draft.extend((!row.fills(screen.width)).then_some('\n'));
-    }
-    draft.push_str(&last);
-    let lines: Vec<_> = right_of(&draft, indent).lines().map(inner).collect();
-    Some((top, lines.join("\n").trim().to_owned()))
-}
-
-/// The columns that a prompt at the start of the line takes, with the space after it.
-pub fn prompt_width(line: &str) -> Option<usize> {
-    let text = line.trim_start_matches(['│', '┃', ' ']);
-    let margin = line.width() - text.width();
-    let word = match text.split_once("]:") {
-        Some((number, _)) if text.starts_with("In [") => &text[..number.len() + 2],
-        _ => text.split(' ').next()?,
-    };
-    (is_prompt(word) && (margin < 2 || !line.starts_with(' '))).then(|| margin + word.width() + 1)
-}
-
-/// Whether the word is like `>`, `>>>`, `sqlite>`, `app=#`, `(Pdb)` or `In [1]:`.
-fn is_prompt(word: &str) -> bool {
-    let arrow = word.ends_with(['>', '❯', '›']) && !word.contains('<') && !word.ends_with("->");
-    let named = ["(Pdb)", "(gdb)", "(lldb)"].contains(&word) || word.ends_with("=#");
-    (arrow && !word.contains(' ') && !word.starts_with('='))
-        || named
-        || (word.starts_with("In [") && word.ends_with("]:"))
+    rows.iter().rev().filter(|row| row.has_text() || shows_work(&row.text)).take(STATUS_ROWS)
 }

@@ -23,6 +23,17 @@ impl Row {
         self.inner().is_empty()
     }
 
+    /// Whether it is more than a gap or a part of a frame.
+    pub fn has_text(&self) -> bool {
+        !self.is_blank() && !is_rule(self.inner())
+    }
+
+    /// Whether the text from a column on is faint. A drawn cursor may light up its first letter.
+    pub fn is_faint_from(&self, column: usize) -> bool {
+        let start = |text| inner(left_of(right_of(text, column + 1), 8));
+        !start(&self.text).is_empty() && start(&self.bright).is_empty()
+    }
+
     /// Whether the text reaches the last column, and so probably goes on in the next row.
     pub fn fills(&self, width: usize) -> bool {
         // A wide character that did not fit leaves the last column empty.
@@ -61,17 +72,37 @@ pub fn is_rule(line: &str) -> bool {
     line.chars().take(2).filter(|&c| drawn(c)).count() == 2
 }
 
-/// Whether the line is like `Working… (3s · esc to interrupt)`.
-pub fn shows_work(line: &str) -> bool {
-    let line = line.trim_end().to_ascii_lowercase();
-    let offers_stop = ["esc to interrupt", "ctrl+c to interrupt", "(esc to cancel"];
-    offers_stop.iter().any(|words| line.contains(words)) && line.ends_with([')', 't'])
-}
-
 pub fn rows(styled: &str, colours_are_faint: bool) -> Vec<Row> {
     // tmux writes only the changes of style, so the pen carries over from row to row.
     let mut pen = Pen { colours_are_faint, ..Pen::default() };
     styled.lines().map(|line| pen.draw(line)).collect()
+}
+
+/// Each row with only the styles that the rules tell apart: faint, coloured and plain.
+pub fn shaded_rows(styled: &str) -> Vec<String> {
+    const PLAIN: &str = "\x1b[0m";
+    let shaded = |(row, uncoloured): (Row, Row)| {
+        let (mut line, mut pen, mut column) = (String::new(), PLAIN, 0);
+        for c in row.text.trim_end().chars() {
+            let is_left_out_of = |row: &Row| right_of(&row.bright, column).starts_with(' ');
+            let shade = match c {
+                ' ' => pen,
+                _ if is_left_out_of(&row) => "\x1b[0;2m",
+                _ if is_left_out_of(&uncoloured) => "\x1b[0;36m",
+                _ => PLAIN,
+            };
+            if shade != std::mem::replace(&mut pen, shade) {
+                line.push_str(shade);
+            }
+            line.push(c);
+            column += c.width().unwrap_or(0);
+        }
+        line.extend((pen != PLAIN).then_some(PLAIN));
+        // One space is enough to tell whether a row is full.
+        line.extend((row.text.ends_with(' ') && column > 0).then_some(' '));
+        line
+    };
+    rows(styled, false).into_iter().zip(rows(styled, true)).map(shaded).collect()
 }
 
 #[derive(Default)]

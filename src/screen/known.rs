@@ -1,9 +1,11 @@
 //! The rules for an agent whose profile says how its screen looks.
 
+use std::ops::Range;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::grid::{Row, inner, left_of, right_of};
-use super::{Activity, Asks, Input, Patterns, Question, Screen, Verdict, general, question};
+use super::{Activity, Asks, Input, Patterns, Question, Screen, Verdict, general, menu, question};
 
 /// How many rows with text may lie below an input box that the cursor is not in.
 const FOOTER_ROWS: usize = 3;
@@ -35,10 +37,32 @@ pub fn draft(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Option<Strin
     input_box(screen, rows, &text, patterns).map(|input| input.draft)
 }
 
+/// The part of the screen that the patterns find live: from the input box down, or a dialog.
+pub fn live_part(screen: &Screen, rows: &[Row], patterns: &Patterns) -> Option<String> {
+    let text = main_text(rows.iter().map(|row| row.text.as_str()), patterns);
+    match input_box(screen, rows, &text, patterns) {
+        // A draft may hold any words, but a placeholder is the program's own.
+        Some(input) if input.draft.is_empty() => Some(text[input.start..].into()),
+        Some(input) => Some(format!("{}{}", &input.before[input.start..], input.after)),
+        None => {
+            let in_overlay = || patterns.overlay.last_in(&text).map(|found| found.range());
+            let asked = dialog(screen, &text, patterns).or_else(in_overlay)?;
+            Some(text[asked.start..].into())
+        }
+    }
+}
+
 fn without_input_box(screen: &Screen, rows: &[Row], text: &str, patterns: &Patterns) -> Verdict {
-    if let Some(text) = dialog(text, patterns).filter(|_| screen.input != Input::Lines) {
-        let question = Question { kind: Asks::Permission, text };
-        return Activity::Asking(question).because("the `dialog` pattern fits");
+    let permission = |asked: &str, rule| {
+        let text = Some(question::wording(asked.lines())).filter(|words| !words.is_empty())?;
+        Some(Activity::Asking(Question { kind: Asks::Permission, text }).because(rule))
+    };
+    let in_dialog =
+        || permission(&text[dialog(screen, text, patterns)?], "the `dialog` pattern fits");
+    let in_overlay =
+        || permission(patterns.overlay.last_in(text)?.as_str(), "the `overlay` pattern fits");
+    if let Some(asking) = in_dialog().or_else(in_overlay) {
+        return asking;
     }
     let general = general::assess(screen, rows);
     match general.activity {
@@ -65,6 +89,8 @@ pub fn main_text<'a>(lines: impl Iterator<Item = &'a str> + Clone, patterns: &Pa
 
 /// The screen's text, split at what the live input box holds.
 struct InputBox<'a> {
+    /// Where its frame starts, in `before`.
+    start: usize,
     before: &'a str,
     draft: String,
     after: &'a str,
@@ -89,8 +115,12 @@ fn input_box<'a>(
     let has_cursor = (top..=bottom).contains(&y);
     let below = text[found.get_match().end()..].split_once('\n').map_or("", |(_, below)| below);
     let ends_screen = rows_with_text(below) <= FOOTER_ROWS && !patterns.hides_input;
-    let is_menu =
-        || patterns.dialog.is_in(after) || !has_cursor && question::in_menu(rows).is_some();
+    let ends_in_menu = || menu::at_end(&rows[top.min(rows.len())..]).is_some();
+    let is_menu = || {
+        patterns.dialog.is_in(after)
+            || patterns.overlay.is_in(text)
+            || !has_cursor && ends_in_menu()
+    };
     let is_live = match screen.cursor_visible {
         true => has_cursor,
         false => (has_cursor || ends_screen) && !is_menu(),
@@ -104,20 +134,15 @@ fn input_box<'a>(
     let lines: Vec<_> = first.chain(lines.map(|line| right_of(line, indent))).map(inner).collect();
     let mut draft = lines.join("\n").trim().to_owned();
     let at_start = !has_cursor || (y == top && x <= indent);
-    if at_start && (is_faint(rows.get(top)?, indent) || patterns.placeholder.is_in(&draft)) {
+    if at_start && (rows.get(top)?.is_faint_from(indent) || patterns.placeholder.is_in(&draft)) {
         draft.clear();
     }
-    Some(InputBox { before, draft, after })
+    Some(InputBox { start: found.get_match().start(), before, draft, after })
 }
 
-/// Whether the row's text from a column on is faint. A drawn cursor may light up its first letter.
-fn is_faint(row: &Row, column: usize) -> bool {
-    let start = |text| inner(left_of(right_of(text, column + 1), 8));
-    !start(&row.text).is_empty() && start(&row.bright).is_empty()
-}
-
-fn dialog(text: &str, patterns: &Patterns) -> Option<String> {
-    let mark = patterns.dialog.last_in(text)?;
+/// Where in the text a live dialog is.
+fn dialog(screen: &Screen, text: &str, patterns: &Patterns) -> Option<Range<usize>> {
+    let mark = patterns.dialog.last_in(text).filter(|_| screen.input != Input::Lines)?;
     let end = text[mark.end()..].find('\n').map_or(text.len(), |at| mark.end() + at);
     if rows_with_text(&text[end..]) > BELOW_DIALOG {
         return None;
@@ -128,11 +153,12 @@ fn dialog(text: &str, patterns: &Patterns) -> Option<String> {
         None => 0,
     };
     // An answer that is being typed is no part of the question.
-    let asked = match text[top..end].rsplit_once("]:") {
-        Some((asked, typed)) if end == text.len() && !typed.contains('\n') => &format!("{asked}]:"),
-        _ => &text[top..end],
-    };
-    Some(question::wording(asked.lines())).filter(|words| !words.is_empty())
+    match text[top..end].rsplit_once("]:") {
+        Some((_, typed)) if end == text.len() && !typed.contains('\n') => {
+            Some(top..end - typed.len())
+        }
+        _ => Some(top..end),
+    }
 }
 
 fn rows_with_text(text: &str) -> usize {

@@ -5,7 +5,10 @@ mod answer;
 pub mod captures;
 mod general;
 mod grid;
+mod hints;
+mod input_box;
 mod known;
+mod menu;
 mod pattern;
 mod question;
 mod receiver;
@@ -14,8 +17,9 @@ mod state;
 mod tests;
 
 pub use answer::{Answer, History, answer};
+pub use grid::shaded_rows;
 pub use pattern::Patterns;
-pub use receiver::{Receiver, Receivers};
+pub use receiver::{Receiver, Receivers, Sign};
 pub use state::{Activity, Asks, Input, Question, Screen, Verdict};
 
 /// What the program is doing. With no `receiver`, no regex is compiled.
@@ -30,7 +34,7 @@ pub fn assess(screen: &Screen, receiver: Option<&Receiver>) -> Verdict {
 /// What the input box holds, also while the program works. `None` if no box shows.
 pub fn draft(screen: &Screen, receiver: Option<&Receiver>) -> Option<String> {
     let rows = rows(screen, receiver);
-    let general = || Some(general::input_box(screen, &rows)?.1);
+    let general = || Some(input_box::find(screen, &rows)?.draft);
     match receiver.map(|receiver| &receiver.patterns) {
         // Its spinner under the echo would pass for the next line of a draft.
         Some(patterns) if patterns.hides_input => known::draft(screen, &rows, patterns),

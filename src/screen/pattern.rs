@@ -13,6 +13,10 @@ pub struct Patterns {
     pub(super) programs: Vec<String>,
     /// The name that finds its pane, if not the profile's.
     pub(super) called: Option<String>,
+    /// Words that only this agent has around its input box, or in its dialogs.
+    pub(super) signs: Vec<String>,
+    /// Words that it puts in its pane's title.
+    pub(super) titles: Vec<String>,
     /// The whole input box, with what it holds as the group `text`.
     pub(super) input: Pattern,
     /// What an empty box shows.
@@ -25,6 +29,8 @@ pub struct Patterns {
     /// The last row of a dialog.
     pub(super) dialog: Pattern,
     pub(super) dialog_top: Pattern,
+    /// All of a dialog that is drawn over the screen, and may leave the input box showing.
+    pub(super) overlay: Pattern,
     /// A message in the history, when that does not show its text.
     pub(super) echo: Pattern,
     /// What is no part of an answer.
@@ -48,6 +54,7 @@ impl Patterns {
             ("working", &self.working),
             ("dialog", &self.dialog),
             ("dialog-top", &self.dialog_top),
+            ("overlay", &self.overlay),
             ("echo", &self.echo),
             ("noise", &self.noise),
             ("main-column", &self.main_column),

@@ -1,16 +1,38 @@
-//! Questions as any program asks them: on the cursor's line, or as a menu.
+//! Questions as any program asks them, on the cursor's line or right above its prompt.
 
-use super::grid::{Row, is_rule, shows_work};
-use super::{Asks, Input, Question};
+use super::grid::{Row, is_rule};
+use super::hints::shows_work;
+use super::{Asks, Input, Question, Screen};
 
-const SELECTORS: [char; 7] = ['❯', '›', '>', '●', '→', '▶', '▸'];
-/// Rows of key hints that may follow a menu.
-const HINT_ROWS: usize = 3;
+pub const SELECTORS: [char; 8] = ['❯', '›', '>', '●', '→', '▶', '▸', '►'];
+#[rustfmt::skip]
+const GRANTING: [&str; 10] = [
+    "ask again", "allow", "approv", "trust", "permi", "want to proceed", "run this", "to run", "execute", "mcp server",
+];
 /// The longest answer that may be typed, but not yet entered, after a question.
 const TYPED_ANSWER: usize = 3;
 
+/// The question that ends the screen, with the cursor after it.
+pub fn at_cursor(screen: &Screen, rows: &[Row]) -> Option<Question> {
+    let (x, y) = screen.cursor;
+    let start = y - rows[..y].iter().rev().take_while(|row| row.fills(screen.width)).count();
+    let line = texts(&rows[start..y]).collect::<String>() + &rows[y].up_to(x);
+    let is_live = !screen.alternate && rows[y + 1..].iter().all(Row::is_blank);
+    (is_live && screen.cursor_visible).then(|| on_line(&line, &rows[..start], screen.input))?
+}
+
+/// A question like `Allow it? [y/n/t]:`, whose answer is typed at the prompt under these rows.
+pub fn above_prompt(rows: &[Row]) -> Option<Question> {
+    let last = rows.iter().rposition(Row::has_text)?;
+    let line = rows[last].inner();
+    // An answer that ends in `(yes/no)` is only words, and so is a question that the prompt echoes.
+    let is_put = matches!(&line[choices_end(line)?..], ":" | "?") || line.ends_with(']');
+    let is_echo = line.starts_with(SELECTORS);
+    (is_put && !is_echo).then(|| in_rows(&rows[dialog_top(&rows[..=last])..=last]))
+}
+
 /// The question that `line`, the text left of the cursor, asks. `above` may hold its subject.
-pub fn on_line(line: &str, above: &[Row], input: Input) -> Option<Question> {
+fn on_line(line: &str, above: &[Row], input: Input) -> Option<Question> {
     let lower = line.trim_end_matches([' ', '*']).to_lowercase();
     let secret = ["password", "passphrase"].iter().any(|word| lower.contains(word));
     let hidden = input == Input::Hidden;
@@ -37,34 +59,21 @@ fn choices_end(line: &str) -> Option<usize> {
     lower[start..].rfind([']', ')']).map(|at| start + at + 1)
 }
 
-/// The numbered menu with a selected entry that the screen ends in.
-pub fn in_menu(rows: &[Row]) -> Option<Question> {
-    let last = rows.iter().rposition(|row| entry(row).is_some())?;
-    let hints = rows[last + 1..].iter().filter(|row| !row.is_blank() && !is_rule(row.inner()));
-    let first = rows[..last].iter().rposition(|row| entry(row).is_some_and(|(n, _)| n == 1))?;
-    let menu = &rows[first..=last];
-    let selected = |row: &&Row| entry(row).is_some() && row.inner().starts_with(SELECTORS);
-    if hints.count() > HINT_ROWS || menu.iter().filter(selected).count() != 1 {
-        return None;
-    }
-    let text = wording(texts(&rows[dialog_top(&rows[..first])..=last]));
+/// What these rows ask. A question that would grant something is the user's to answer.
+pub fn in_rows(rows: &[Row]) -> Question {
+    let text = wording(texts(rows));
     let lower = text.to_lowercase();
-    let grants = ["ask again", "allow", "approve", "trust", "permission", "want to proceed"];
-    let grants = grants.iter().any(|words| lower.contains(words));
-    Some(Question { kind: if grants { Asks::Permission } else { Asks::Choice }, text })
-}
-
-/// The number and the words of a row like `❯ 1. Yes`.
-fn entry(row: &Row) -> Option<(u8, &str)> {
-    let (number, words) = row.inner().trim_start_matches(SELECTORS).split_once(['.', ')'])?;
-    Some((number.trim_start().parse().ok()?, words.strip_prefix(' ')?))
+    let grants = GRANTING.iter().any(|words| lower.contains(words));
+    Question { kind: if grants { Asks::Permission } else { Asks::Choice }, text }
 }
 
 /// The first row of a dialog: below its upper edge, or else up to three paragraphs back.
-fn dialog_top(rows: &[Row]) -> usize {
+pub fn dialog_top(rows: &[Row]) -> usize {
+    // A frame may lie between what is asked and the answers.
+    let rows = &rows[..rows.iter().rposition(Row::has_text).unwrap_or(0)];
     let edge = rows.iter().rposition(|row| is_rule(&row.text) && !row.text.contains('╌'));
     let gaps = rows.iter().enumerate().rev().filter(|(_, row)| row.is_blank());
-    edge.or(gaps.map(|(at, _)| at).nth(3)).map_or(0, |at| at + 1)
+    edge.or(gaps.map(|(at, _)| at).nth(2)).map_or(0, |at| at + 1)
 }
 
 /// The words of a dialog, without its frame and what moves in it.

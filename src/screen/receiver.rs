@@ -1,8 +1,9 @@
-//! The agents whose screens are known, and how to tell one by its command line.
+//! The agents whose screens are known, and how to tell one: by its command line, or by its screen.
 
 use std::sync::Arc;
 
-use super::Patterns;
+use super::{Patterns, Screen, grid, known};
+use crate::text;
 
 /// Clones share their patterns, so that each is compiled once.
 #[derive(Clone, Debug)]
@@ -16,10 +17,28 @@ impl Receiver {
         self.patterns.called.as_ref().unwrap_or(&self.name)
     }
 
+    /// The name of its profile, which two programs of one name do not share.
+    pub fn profile(&self) -> &str {
+        &self.name
+    }
+
     /// Whether PageUp and PageDown scroll its history when it fills the screen.
     pub fn pages(&self) -> bool {
         self.patterns.pages
     }
+}
+
+/// What an agent was recognised by.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sign {
+    CommandLine,
+    /// Its patterns fit the screen, and these of its own words are there, or in the title.
+    Screen {
+        words: Option<String>,
+        title: Option<String>,
+    },
+    /// The same processes showed its screen a moment ago.
+    EarlierScreen,
 }
 
 #[derive(Debug)]
@@ -37,6 +56,33 @@ impl Receivers {
         self.0.iter().find(|receiver| {
             receiver.name == program || receiver.patterns.programs.iter().any(|p| p == program)
         })
+    }
+
+    /// The agent that draws this screen. Many draw a like box, and a title outlasts its program, so
+    /// it takes both: a live box or dialog, and a word that is the agent's own.
+    pub fn recognise(&self, screen: &Screen, title: &str) -> Option<(&Receiver, Sign)> {
+        let plain = text::plain(screen.styled);
+        let first_in = |words: &[String], text: &str| {
+            words.iter().find(|word| !word.is_empty() && text.contains(*word)).cloned()
+        };
+        let found = self.0.iter().filter_map(|receiver| {
+            let patterns = &receiver.patterns;
+            let title = first_in(&patterns.titles, title);
+            // This spares most panes the cost of compiling any pattern.
+            if title.is_none() && first_in(&patterns.signs, &plain).is_none() {
+                return None;
+            }
+            let rows = grid::rows(screen.styled, patterns.colours_are_faint);
+            let words = first_in(&patterns.signs, &known::live_part(screen, &rows, patterns)?);
+            (words.is_some() || title.is_some()).then_some((receiver, words, title))
+        });
+        let best = found.min_by_key(|(_, words, title)| (words.is_none(), title.is_none()));
+        best.map(|(receiver, words, title)| (receiver, Sign::Screen { words, title }))
+    }
+
+    /// Whether some agent is found by this name.
+    pub fn has_name(&self, name: &str) -> bool {
+        self.0.iter().any(|receiver| receiver.name() == name)
     }
 
     /// The agent whose shared daemon a process with these arguments is.
@@ -60,5 +106,8 @@ fn program(command_line: &[String]) -> Option<&str> {
 
 fn file_name(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path).trim();
+    // Nix moves a program to `.NAME-wrapped`, and starts that from a script.
+    let unwrapped = name.strip_prefix('.').and_then(|name| name.split_once("-wrapped"));
+    let name = unwrapped.map_or(name, |(name, _)| name);
     [".js", ".mjs", ".exe"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
 }

@@ -1,5 +1,7 @@
 //! A screen, and what can be said of the program behind it.
 
+use serde::{Deserialize, Serialize};
+
 /// The visible part of a pane, and the modes of its terminal.
 #[derive(Clone, Copy, Debug)]
 pub struct Screen<'a> {
@@ -14,8 +16,7 @@ pub struct Screen<'a> {
 }
 
 /// How the terminal hands input to the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(test, derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Input {
     /// Key by key.
     Raw,

@@ -52,6 +52,37 @@ fn a_status_line_is_work() {
 }
 
 #[test]
+fn a_box_is_idle_or_at_work_or_holds_a_draft() {
+    let boxed = |above: &str, held: &str, below: &str| {
+        judge(&format!("{above}\n╭────────╮\n│ {held} │\n╰────────╯\n{below}"), Input::Raw)
+    };
+    assert_eq!(boxed("Ready.", "> ‸", "ctrl+c quits"), Activity::Idle);
+    assert_eq!(boxed("Ready.", "‸\x1b[2mAsk me\x1b[0m", "enter to send"), Activity::Idle);
+    assert_eq!(boxed("It says (esc to interrupt), so wait.", "> ‸", ""), Activity::Idle);
+    assert_eq!(boxed("Ready.", "> one‸", ""), Activity::Draft("one".into()));
+    assert_eq!(boxed("⠹ Reading files", "> ‸", ""), Activity::Working);
+    assert_eq!(boxed("> hello", "> ‸", "esc to cancel"), Activity::Working);
+}
+
+#[test]
+fn menus_and_dialogs_of_every_shape_ask() {
+    let table = [
+        ("Run this?\n  make\n\n❯ Allow\n  Refuse\n‸", Asks::Permission),
+        ("Which colour?\n→ Dark\n  Light\n‸", Asks::Choice),
+        ("Allow make? [y/n/t]:\n\n> ‸", Asks::Permission),
+        (
+            "╭──────────────╮\n│ Trust this?  │\n│ Yes     No   │\n╰──────────────╯\n‸",
+            Asks::Permission,
+        ),
+        ("Models\n> ‸\n  small\n  large\n↑↓ navigate · enter select", Asks::Choice),
+    ];
+    for (screen, kind) in table {
+        let found = judge(screen, Input::Raw);
+        assert!(matches!(&found, Activity::Asking(it) if it.kind == kind), "{screen}\n{found:?}");
+    }
+}
+
+#[test]
 fn a_question_stays_the_same_while_it_is_being_answered() {
     for screen in ["Overwrite? [y/N] ‸", "Overwrite? [y/N] y‸"] {
         assert_eq!(judge(screen, Input::Lines), asks(Asks::Choice, "Overwrite? [y/N]"));
@@ -130,6 +161,14 @@ fn a_redrawn_end_of_the_echo_is_no_part_of_the_answer() {
     let message = format!("[kimi-tmux id:0123abcd] {}", lines(0));
     let transcript = format!("> {message}{}\ndone\n> ", lines(9));
     assert_eq!(answer(&transcript, &message, None).text, "done");
+}
+
+#[test]
+fn of_two_tall_messages_with_the_same_words_the_later_one_is_answered() {
+    let lines = |from| (from..30).map(|n| format!("line {n}\n")).collect::<String>();
+    let message = format!("[kimi-tmux id:0123abcd] {}", lines(0));
+    let transcript = format!("{0}\nold\n{0}\nnew\n> ", lines(9));
+    assert_eq!(answer(&transcript, &message, None).text, "new");
 }
 
 #[test]

@@ -19,7 +19,8 @@ const POSITIONS: [&str; 8] =
 /// Describes tmux itself. `name` picks one option or variable, or for pane_at a place such as top-left.
 ///
 /// `environment` gives names only, and a value when `name` asks for it. `settings` are those of
-/// this run. Under `--pane`, only what lies within the allowed panes can be asked.
+/// this run. `state` says which agent is in the target and which rule gave its state, for a bug
+/// report. Under `--pane`, only what lies within the allowed panes can be asked.
 #[derive(Deserialize, JsonSchema)]
 pub struct Inspect {
     /// What to describe.
@@ -45,6 +46,7 @@ enum Subject {
     Variables,
     Environment,
     Settings,
+    State,
 }
 
 impl Tool for Inspect {
@@ -67,6 +69,9 @@ impl Tool for Inspect {
         Ok::<Words, _>(match self.action {
             Subject::Server => survey::connection(executor).await?.into(),
             Subject::Settings => RunSettings(executor).into(),
+            Subject::State => {
+                survey::explain(executor, needed(&self.target, "target")?).await?.into()
+            }
             Subject::Sessions => or_none(sessions(&self.panes(directory).await?)),
             Subject::Windows => or_none(windows(&self.panes(directory).await?)),
             Subject::PaneAt => self.pane_at(directory).await?.into(),

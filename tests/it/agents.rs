@@ -44,7 +44,7 @@ impl User {
 
     fn add_mcp_server(&self) {
         let [command, mark] = self.trap();
-        let old = |file| fs::read_to_string(self.rig.home.join(file)).unwrap_or("{}".into());
+        let old = |file: &str| fs::read_to_string(self.rig.home.join(file)).unwrap_or("{}".into());
         let file = match self.agent {
             "kimi-cli" => ".kimi/mcp.json",
             "kimi-code" => ".kimi-code/mcp.json",
@@ -57,9 +57,19 @@ impl User {
                 self.rig.write(".codex/config.toml", &(old(".codex/config.toml") + &server));
                 return;
             }
-            "opencode" => {
-                // It does start them, so this one is a real server, with tools to offer.
-                let file = ".config/opencode/opencode.json";
+            "copilot" => ".copilot/mcp-config.json",
+            // These do start them, so this one is a real server, with tools to offer.
+            "droid" => {
+                let server =
+                    json!({"type": "stdio", "command": crate::rig::BINARY, "args": ["mcp"]});
+                self.rig.write(
+                    ".factory/mcp.json",
+                    &json!({"mcpServers": {"theirs": server}}).to_string(),
+                );
+                return;
+            }
+            name @ ("opencode" | "kilo") => {
+                let file = &format!(".config/{name}/{name}.json");
                 let mut config: Value = serde_json::from_str(&old(file)).unwrap();
                 let server = [crate::rig::BINARY, "mcp"];
                 config["mcp"] = json!({"theirs": {"type": "local", "command": server}});
@@ -129,7 +139,7 @@ fn reads_writes_and_answers(installed: &'static str) {
         assert!(body.contains("tmux_read") && body.contains("/help ${USER} {% with"));
         assert!(body.contains(STANDING), "{body}");
     }
-    let takes_turns = !matches!(installed, "kimi-0.58" | "aider" | "ollama");
+    let takes_turns = !matches!(installed, "kimi-0.58" | "aider" | "droid" | "ollama");
     let resent = requests[2].last.contains("/help ${USER}");
     assert_eq!(resent, !takes_turns, "{}", requests[2].last);
     assert!(!run.stderr.contains("anew") && !run.stderr.contains("again"), "{run:?}");
@@ -141,7 +151,11 @@ fn reads_writes_and_answers(installed: &'static str) {
     let copies: Vec<_> = files_in(&user.rig.home).into_iter().filter(holds_run).collect();
     let sessions = files_in(&user.rig.home.join(".claude/sessions"));
     assert!(sessions.is_empty(), "it was killed before it could tidy up: {sessions:?}");
-    assert_eq!(copies.is_empty(), installed != "opencode", "{copies:?}");
+    assert_eq!(
+        copies.is_empty(),
+        !matches!(installed, "opencode" | "kilo" | "droid"),
+        "{copies:?}"
+    );
 }
 
 fn reports_a_failing_model(installed: &'static str) {
@@ -259,6 +273,11 @@ agents! {
     codex = "codex": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
         takes_the_model;
     opencode = "opencode": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
+    kilo = "kilo": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
+    copilot = "copilot": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
+        takes_the_model;
+    pi = "pi": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply takes_the_model;
+    droid = "droid": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
     aider = "aider": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
     llm = "llm": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;
     ollama = "ollama": reads_writes_and_answers reports_a_failing_model;

@@ -1,10 +1,12 @@
 //! The real interface of an agent, in a tmux of its own, in front of the scripted model.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -12,63 +14,68 @@ use crate::model::{Model, program};
 
 /// All that the model says, unless a test's turn says otherwise.
 pub const ANSWER: &str = "Coverage is 87 percent.";
-/// What the command of [`Agent::asks_to_run`] would make.
+/// The file that an agent asks leave to make.
 pub const MADE: &str = "made-by-agent";
+/// A reply that no screen shows as it is.
+pub const MAKEFILE: &str = "Try this:\n\n```make\ncheck:\n\tcargo test --locked --workspace --all-targets \
+    --all-features --no-fail-fast -- --include-ignored --test-threads 2\n```\n\n| flag | use |\n|---|---|\n| `*` | **all** |";
+/// A line for [`Interface::launch`]. The agent gets a terminal of its own, so no process in front has its name.
+pub const WRAPPED: &str = if cfg!(target_os = "macos") {
+    "exec script -q /dev/null {command}"
+} else {
+    "exec script -qc '{command}' /dev/null"
+};
 
-#[derive(Clone, Copy)]
+/// A table of `tests/support/interfaces.toml`, which describes the fields.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Agent {
-    /// Its table in `tests/support/agents.toml`.
-    pub setup: &'static str,
-    /// With the options that make it ask before it runs a command.
-    command: &'static str,
-    shell_tool: &'static str,
-    /// The keys that say yes to trusting the folder.
-    trust: &'static [&'static str],
+    #[serde(skip)]
+    pub setup: String,
+    pub command: String,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    pub greeting: Option<Greeting>,
+    pub runs: Option<Value>,
+    pub writes: Option<Value>,
+    pub declines: Option<Vec<String>>,
+    #[serde(default)]
+    pub hides_long_answers: bool,
 }
 
-const fn agent(
-    setup: &'static str,
-    command: &'static str,
-    shell_tool: &'static str,
-    trust: &'static [&'static str],
-) -> Agent {
-    Agent { setup, command, shell_tool, trust }
+#[derive(Clone, Deserialize)]
+pub struct Greeting {
+    pub says: String,
+    keys: Vec<String>,
 }
-
-pub const AGENTS: [Agent; 8] = [
-    agent("aider", "aider --no-git --edit-format diff", "", &[]),
-    agent("claude", "claude --permission-mode default", "Bash", &["Down", "Enter"]),
-    agent("codex", "codex -a on-request -s read-only", "exec_command", &[]),
-    agent("gemini", "gemini", "run_shell_command", &["Enter"]),
-    agent("kimi-cli", "kimi-1.51.0 --work-dir .", "Shell", &[]),
-    agent("kimi-code", "kimi-code --add-dir .", "Bash", &["Enter"]),
-    agent("opencode", "opencode", "bash", &[]),
-    agent("qwen", "qwen --approval-mode default", "run_shell_command", &[]),
-];
 
 impl Agent {
+    pub fn all() -> Vec<Self> {
+        let tables: BTreeMap<String, Self> =
+            toml::from_str(include_str!("../support/interfaces.toml")).unwrap();
+        tables.into_iter().map(|(setup, agent)| Self { setup, ..agent }).collect()
+    }
+
     pub fn called(setup: &str) -> Self {
-        AGENTS.into_iter().find(|agent| agent.setup == setup).expect("no such agent")
+        Self::all().into_iter().find(|agent| agent.setup == setup).expect("no such agent")
     }
 
     /// The target that finds its pane, which has no label.
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.setup.split('-').next().unwrap()
     }
 
-    /// A turn of the model that makes the agent ask for permission.
-    pub fn asks_to_run(&self, when: &str) -> Value {
-        let command = format!("touch {MADE}");
-        let args = match self.setup {
-            "aider" => return json!({"when": when, "text": format!("```bash\n{command}\n```\n")}),
-            "codex" => {
-                json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"})
-            }
-            "opencode" => json!({"command": command, "description": "Make a file"}),
-            "qwen" => json!({"command": command, "is_background": false}),
-            _ => json!({"command": command}),
-        };
-        json!({"when": when, "needs_tools": true, "calls": [{"name": self.shell_tool, "args": args}]})
+    /// The model's turn, played once, when the agent passes these words on and not a side request.
+    pub fn on(&self, words: &str, turn: &Value) -> Value {
+        let mut turn = turn.clone();
+        turn["when"] = words.into();
+        turn["once"] = true.into();
+        turn["needs_tools"] = self.offers_tools().into();
+        turn
+    }
+
+    fn offers_tools(&self) -> bool {
+        self.setup != "aider"
     }
 }
 
@@ -80,35 +87,48 @@ pub struct Interface {
 
 impl Interface {
     /// Starts the agent, and waits until it is idle.
-    pub fn start(agent: Agent, mut turns: Vec<Value>) -> Self {
-        turns.push(json!({"text": ANSWER}));
-        let it = Self { agent, model: Model::start(turns.into()), home: TempDir::new().unwrap() };
-        fs::create_dir(it.project()).unwrap();
-        let mut env = it.model.configure(it.agent.setup, it.home.path());
-        env.insert("OPENCODE_PERMISSION".into(), r#"{"bash": "ask"}"#.into());
-        let mut words = it.agent.command.split(' ');
-        let mut start = it.command("tmux");
-        start.args(["-u", "-f", "/dev/null", "-S"]).arg(it.socket()).envs(env);
-        start.args(["new-session", "-d", "-x", "100", "-y", "30", "-c"]).arg(it.project());
-        assert!(
-            start
-                .arg("env")
-                .arg(program(words.next().unwrap()))
-                .args(words)
-                .status()
-                .unwrap()
-                .success()
-        );
-        if !it.agent.trust.is_empty() {
+    pub fn start(agent: Agent, turns: Vec<Value>) -> Self {
+        let it = Self::launch(agent, turns, "exec {command}");
+        if it.agent.greeting.is_some() {
             it.await_state("asking for permission");
-            // A dialog may ignore keys at first, so that none approves it by accident.
-            for key in it.agent.trust {
-                thread::sleep(Duration::from_secs(1));
-                it.keys(&[key]);
-            }
+            it.pass_greeting();
         }
         it.await_state("idle");
         it
+    }
+
+    /// `line` is for `sh`, in the project's folder, with `{command}` for the agent's.
+    pub fn launch(agent: Agent, mut turns: Vec<Value>, line: &str) -> Self {
+        let home = TempDir::new().unwrap();
+        let project = home.path().join("project");
+        fs::create_dir(&project).unwrap();
+        turns.push(json!({"text": ANSWER}));
+        let script = json!(turns).to_string().replace("{project}", project.to_str().unwrap());
+        let it = Self { agent, model: Model::start(script.parse().unwrap()), home };
+        let (name, options) = it.agent.command.split_once(' ').unwrap_or((&it.agent.command, ""));
+        let line = line.replace("{command}", &format!("{} {options}", program(name).display()));
+        let mut start = it.tmux();
+        start.envs(it.model.configure(&it.agent.setup, it.home.path())).envs(&it.agent.env);
+        start.args(["-f", "/dev/null", "new-session", "-d", "-x", "100", "-y", "30", "-c"]);
+        assert!(start.arg(project).args(["sh", "-c", &line]).status().unwrap().success());
+        it
+    }
+
+    pub fn pass_greeting(&self) {
+        // A dialog may ignore keys at first, so that none approves it by accident.
+        for key in self.agent.greeting.iter().flat_map(|greeting| &greeting.keys) {
+            thread::sleep(Duration::from_secs(1));
+            self.keys(&[key]);
+        }
+    }
+
+    /// From now on, replies are read off the screen.
+    pub fn hide_transcript(&self) {
+        let folder = self.home.path().join(".config/kimi-tmux");
+        let config =
+            format!("agents.{}.transcript.files = []", self.agent.setup.replace("-cli", ""));
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("config.toml"), config).unwrap();
     }
 
     pub fn project(&self) -> PathBuf {
@@ -160,10 +180,7 @@ impl Interface {
     pub fn heard(&self) -> Vec<String> {
         // A request for a title offers no tools, and one for a summary quotes an answer.
         let requests = self.model.requests().into_iter();
-        let turns = requests.filter(|it| {
-            self.agent.shell_tool.is_empty()
-                || it.tools.iter().any(|tool| tool == self.agent.shell_tool)
-        });
+        let turns = requests.filter(|it| !self.agent.offers_tools() || it.tools.len() > 1);
         turns.map(|request| request.last).filter(|said| !said.contains(ANSWER)).collect()
     }
 
@@ -175,7 +192,7 @@ impl Interface {
         self.home.path().join("socket")
     }
 
-    fn tmux(&self) -> Command {
+    pub fn tmux(&self) -> Command {
         let mut tmux = self.command("tmux");
         tmux.args(["-u", "-S"]).arg(self.socket());
         tmux

@@ -16,6 +16,7 @@ mod far;
 mod faults;
 mod first_contact;
 mod guard;
+#[allow(dead_code, reason = "the benchmarks use the rest")]
 mod interface;
 mod keyboard;
 mod library;
@@ -35,4 +36,5 @@ mod scene;
 mod setup;
 mod shell;
 mod tidy;
+mod understanding;
 mod untargeted;

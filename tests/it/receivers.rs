@@ -4,7 +4,7 @@ use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::interface::{ANSWER, Agent, Interface, MADE, within};
+use crate::interface::{ANSWER, Agent, Interface, MADE, MAKEFILE, within};
 use crate::rig::{BASH, Rig};
 
 macro_rules! test_each {
@@ -16,25 +16,35 @@ macro_rules! test_each {
         }
     )*};
 }
-test_each!(aider claude codex gemini kimi_cli kimi_code opencode qwen);
+test_each!(aider claude cline codex copilot crush droid gemini kilo kimi_cli kimi_code opencode pi qwen vibe);
 
 /// One test for all states, since an agent takes seconds to start.
 fn takes_messages_in_every_state(agent: Agent) {
     let signals = tempfile::tempdir().unwrap();
     let go_on = signals.path().join("go-on");
     let findings: Vec<_> = (1..=90).map(|n| format!("finding {n:03}")).collect();
-    let turns = vec![
+    let mut turns = vec![
+        json!({"when": "] a makefile", "text": MAKEFILE}),
         json!({"when": "] review it all", "text": format!("- {}", findings.join("\n- "))}),
         json!({"when": "] think hard", "hold": go_on, "text": "Thought it over."}),
-        agent.asks_to_run("] make the file"),
     ];
+    turns.extend(agent.runs.iter().map(|turn| agent.on("] make the file", turn)));
     let it = Interface::start(agent, turns);
+    // Cline writes its whole record anew each time, so it has no transcript that can be followed.
+    if it.agent.setup != "cline" {
+        let reply = ask(&it, "a makefile");
+        assert!(reply.starts_with(&format!("{MAKEFILE}\n[it has answered]")), "{reply}");
+    }
+    idle(&it);
+    busy(&it, || fs::write(&go_on, "").unwrap());
+    it.hide_transcript();
     idle(&it);
     long_answer(&it, &findings);
-    busy(&it, || fs::write(&go_on, "").unwrap());
     type_then_enter(&it);
     holding_a_draft(&it);
-    at_a_dialog(&it);
+    if it.agent.runs.is_some() {
+        at_a_dialog(&it);
+    }
 }
 
 fn ask(it: &Interface, text: &str) -> String {
@@ -49,9 +59,10 @@ fn body(reply: &str) -> &str {
 fn idle(it: &Interface) {
     let lines = (1..=40).map(|n| format!("line {n}: größer, 日本語\n")).collect::<String>();
     for text in ["!coverage?\nplease".to_owned(), format!("{lines}and that is all")] {
+        let before = it.times_heard(&text);
         let reply = ask(it, &text);
         assert!(body(&reply) == ANSWER && !reply.contains("no longer"), "{reply}\n{}", it.screen());
-        assert_eq!(it.times_heard(&text), 1, "{:?}", it.heard());
+        assert_eq!(it.times_heard(&text), before + 1, "{:?}", it.heard());
     }
 }
 
@@ -59,7 +70,12 @@ fn long_answer(it: &Interface, findings: &[String]) {
     let reply = ask(it, "review it all");
     let lines: Vec<_> =
         body(&reply).lines().map(|line| line.trim_start_matches([' ', '-', '•'])).collect();
-    assert!(lines == findings && !reply.contains("no longer"), "{reply}\n{}", it.screen());
+    if it.agent.hides_long_answers {
+        assert!(lines.last() == Some(&"finding 090") && reply.contains("no longer"), "{reply}");
+    } else {
+        assert!(lines == findings && !reply.contains("no longer"), "{reply}\n{}", it.screen());
+    }
+    assert!(reply.contains("may not be exact"), "{reply}");
     assert!(it.screen().contains("finding 090"), "it was left scrolled up:\n{}", it.screen());
 }
 

@@ -194,7 +194,7 @@ fn wrong_usage_changes_nothing() {
 #[test]
 fn a_recipe_makes_no_agent() {
     let mut rig = with_recipe("mcp.json", "");
-    for name in ["codebuddy", "copilot", "grok", "mine"] {
+    for name in ["codebuddy", "crush", "grok", "mine"] {
         rig.exec(&["--agent", name, "hello"]).exits(2).says("there is no agent");
     }
     rig.env.insert("PATH".into(), "/nowhere".into());

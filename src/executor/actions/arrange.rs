@@ -17,6 +17,7 @@ pub async fn change(
 }
 
 pub async fn label(executor: &Executor, target: &str, label: &str) -> Result<Changed> {
+    executor.directory().find_wrapped(vec![target]).await?;
     let panes = executor.directory().panes().await?;
     let pane = executor.directory().resolve(&panes, target)?;
     panes.check_label(label, Some(pane))?;

@@ -149,8 +149,11 @@ async fn press_keys(
     while let Some(keys @ [first, ..]) = pressing.next_run() {
         if let Some(pause) = pressing.pause(executor.ledger.time_since_typing(&pane)) {
             sleep(pause).await;
-            let refreshed = writable.refresh().await.ok();
-            match pressing.after_pause(refreshed.map(|_| writable.look())) {
+            let mut refreshed = writable.refresh().await.is_ok();
+            if refreshed && pressing.would_press_blindly(writable.look()) {
+                refreshed = writable.outwait_redraw().await.is_ok();
+            }
+            match pressing.after_pause(refreshed.then(|| writable.look())) {
                 AfterPause::GoOn => {}
                 AfterPause::LeaveEnterOut => return Ok(Some(Remark::EnterLeftOut)),
                 AfterPause::Stop => {

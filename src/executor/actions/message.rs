@@ -11,7 +11,6 @@ use crate::pane::header::{Message, Sender};
 use crate::pane::key::Key;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
-use crate::pane::origin::Origin;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Write;
@@ -51,13 +50,13 @@ pub async fn deliver(
         return Err(executor.guard.refuse(writable.look(), why));
     }
 
-    let origin = Origin::of_write(writable.look(), Some(&message.whole));
-    executor.ledger.start_waits_at(&writable.look().pane, origin.clone());
+    let bookmark = executor.transcripts.bookmark(writable.look(), &message.id);
+    let sent = Sent::new(writable.look(), &message.whole, bookmark);
+    executor.ledger.start_waits_at(&writable.look().pane, sent.origin.clone());
     let pasted = paste(&mut writable, &message).await?;
     submit(executor, &mut writable, &message, pasted).await?;
 
     let look = writable.release();
-    let sent = Sent { origin };
     executor.ledger.message_submitted(&look.pane, sent.clone());
     if let Sender::Listening(_) = sender {
         executor.ledger.reply_invited(&look.pane);
@@ -88,7 +87,7 @@ fn sender<'a>(executor: &Executor, own: Option<&'a Pane>, then: Then) -> Sender<
         // An agent that waits in this call is busy, and a reply to its pane would wait for it.
         Listening::Caller => {
             then == Then::Returns
-                && executor.directory().agent_of(own, &Processes::current()).is_some()
+                && executor.directory().agents.in_pane(own, &Processes::current()).is_some()
         }
     };
     if takes_replies { Sender::Listening(own) } else { Sender::NotListening(own) }

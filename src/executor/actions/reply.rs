@@ -12,6 +12,7 @@ use crate::pane::reply::{Replying, Scrolled, Sent, page_of};
 use crate::pane::trail::Trail;
 use crate::screen::Answer;
 use crate::stopping;
+use crate::transcript::Reader;
 
 const MOST_PAGES: usize = 100;
 
@@ -25,12 +26,13 @@ pub async fn await_reply(
     let pane = look.pane.clone();
     let program = look.name().to_owned();
     let mut replying = Replying::new(&look, &sent, timeout);
+    let mut transcript = executor.transcripts.reader(&sent);
     let mut trail = Trail::new(look, sent.origin.clone());
     let ending =
         follow_whole(&executor.observer, "a reply", &mut trail, timeout, |trail, moment| {
             let typed = executor.take_messages(&|message| is_from(message, &pane, &program));
             if typed.is_empty() {
-                replying.ending(trail, moment)
+                replying.ending(trail, transcript.as_mut().and_then(Reader::lately), moment)
             } else {
                 Some(ReplyEnding::TypedToUs(typed))
             }
@@ -39,8 +41,11 @@ pub async fn await_reply(
 
     let look = &trail.look;
     let is_final = ending.is_final();
+    let exact = transcript.as_mut().and_then(|it| it.now()?.reply(&replying.answer.text));
     let report = if let ReplyEnding::TypedToUs(messages) = &ending {
         Report::with_text(messages.join("\n"))
+    } else if let Some(text) = exact {
+        executor.show(look, Report::with_text(text).after(question_in(look)))
     } else if is_final && replying.needs_paging(look) {
         // What shows is still worth having if the pane can't be scrolled.
         show_answer(
@@ -60,11 +65,16 @@ pub async fn await_reply(
 
 fn show_answer(executor: &Executor, look: &Look, answer: Answer) -> Report {
     let remarks = [
-        look.question().map(|question| Remark::Asks { question: question.text.clone() }),
+        (!answer.text.is_empty()).then_some(Remark::ReadOffScreen),
+        question_in(look),
         (answer.stale_rows > 0).then_some(Remark::StaleRowsLeftOut { rows: answer.stale_rows }),
         (!answer.whole).then_some(Remark::AnswerStartHidden),
     ];
     executor.show(look, Report::with_text(answer.text).after(remarks.into_iter().flatten()))
+}
+
+fn question_in(look: &Look) -> Option<Remark> {
+    look.question().map(|question| Remark::Asks { question: question.text.clone() })
 }
 
 /// A full-screen agent keeps its history to itself: scrolls up to the message, and back down.

@@ -2,9 +2,10 @@
 
 use crate::executor::{Executor, Result};
 use crate::pane::listing::Pane;
-use crate::pane::look::Look;
+use crate::pane::look::{Look, Program};
 use crate::pane::mention::named_in;
 use crate::pane::target::Panes;
+use crate::screen::Sign;
 use crate::system::Processes;
 use crate::tmux::Wanted;
 
@@ -40,8 +41,9 @@ pub async fn look_around(executor: &Executor, typed: &str) -> Result<Scene> {
     });
     let mut looks = executor.observer.look_at_listed(&listed, wanted.collect()).await?;
     let now = directory.recent().await?;
-    // Only this listing has checked that each label is the pane's own.
-    if now.visible.iter().any(|pane| pane.inherits_label) {
+    // Only now is each label known to be the pane's own, and each agent that only its screen shows.
+    let is_wrapped = |look: &Look| matches!(look.program, Program::Agent(_, Sign::Screen { .. }));
+    if now.visible.iter().any(|pane| pane.inherits_label) || looks.iter().any(is_wrapped) {
         screens = screens_in(executor, &now, typed);
     }
     looks.sort_by_key(|look| !now.is_in_our_session(&look.pane));
@@ -51,8 +53,9 @@ pub async fn look_around(executor: &Executor, typed: &str) -> Result<Scene> {
 
 fn screens_in(executor: &Executor, panes: &Panes, typed: &str) -> Vec<String> {
     let processes = Processes::current();
-    let agent_of =
-        |pane: &Pane| Some(executor.directory().agent_of(pane, &processes)?.name().to_owned());
+    let agent_of = |pane: &Pane| {
+        Some(executor.directory().agents.in_pane(pane, &processes)?.name().to_owned())
+    };
     let here = panes.here();
     let mut named = named_in(typed, panes, &agent_of);
     named.retain(|pane| here.is_none_or(|here| here.id != pane.id));

@@ -1,4 +1,4 @@
-//! Looking at all panes at once. None of this counts as a read.
+//! Looking over the panes. None of this counts as a read.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +18,9 @@ const MATCHES: usize = 200;
 
 /// A look at each pane that may be seen.
 pub struct Listing(pub Vec<Look>);
+
+/// A look whose state is to be given with its reasons.
+pub struct Explained(pub Look);
 
 #[derive(Default)]
 pub struct Found {
@@ -43,6 +46,10 @@ pub struct Connection {
 
 pub async fn list(executor: &Executor) -> Result<Listing> {
     Ok(Listing(executor.observer.look_everywhere(0).await?))
+}
+
+pub async fn explain(executor: &Executor, target: &str) -> Result<Explained> {
+    Ok(Explained(executor.observer.look(target).await?))
 }
 
 pub async fn search(executor: &Executor, pattern: &Regex) -> Result<Found> {

@@ -101,16 +101,19 @@ impl<'a> Request<'a> {
                 .into()
         });
         let request = |deed| Self { folder, ..Self::new(Reach::Part(scope), deed) };
-        let Some(question) = look.question().filter(|_| !write.only_cancels()) else {
-            return request(deed);
+        let (request, may_grant) = match look.question() {
+            Some(question) if !write.only_cancels() => {
+                let request = request(format!("{deed}\nThis answers:\n{}", question.text));
+                (request, question.kind == Asks::Permission)
+            }
+            None if look.is_unreadable_agent() && write.may_approve_something() => (
+                request(format!("{deed}\nThis may answer what it shows:\n{}", look.screen())),
+                true,
+            ),
+            _ => (request(deed), false),
         };
-        let request = request(format!("{deed}\nThis answers:\n{}", question.text));
         // A user who trusts us with a pane has not thereby approved all that its agent asks.
-        if question.kind == Asks::Permission && !policy.approve {
-            request.even_if_trusted()
-        } else {
-            request
-        }
+        if may_grant && !policy.approve { request.even_if_trusted() } else { request }
     }
 }
 

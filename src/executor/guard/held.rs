@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::turn::Turn;
 use crate::executor::error::{Error, Result};
 use crate::executor::observer::{Observer, Pace, Seen, Watched, poll};
+use crate::pane::delivery::REDRAW_TIMEOUT;
 use crate::pane::look::Look;
 use crate::pane::mark::ANCHOR_ROWS;
 use crate::pane::moment::Moment;
@@ -81,6 +82,15 @@ impl<'a> HeldPane<'a> {
         let is_same = look.is_drawn_like(&self.look) && look.pane.cursor == self.look.pane.cursor;
         self.look = look;
         Ok(if is_same { Seen::NoChange } else { Seen::Change })
+    }
+
+    /// Looks again, for a moment at most, while the screen may be only half drawn.
+    pub async fn outwait_redraw(&mut self, may_be_redrawing: impl Fn(&Look) -> bool) -> Result<()> {
+        if may_be_redrawing(&self.look) {
+            let is_drawn = |look: &Look, _| (!may_be_redrawing(look)).then_some(());
+            self.await_sign("a redraw", REDRAW_TIMEOUT, is_drawn).await?;
+        }
+        Ok(())
     }
 
     /// Looks, at once and then ever less often, for a sign of what was just sent.

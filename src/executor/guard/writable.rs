@@ -94,6 +94,10 @@ impl<'a> WritablePane<'a> {
         self.held.refresh().await
     }
 
+    pub async fn outwait_redraw(&mut self) -> Result<()> {
+        self.held.outwait_redraw(Look::is_unreadable_agent).await
+    }
+
     /// Refreshes until `ending` says why the wait is over.
     pub async fn watch<E: Debug>(
         &mut self,

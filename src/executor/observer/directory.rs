@@ -1,27 +1,26 @@
 //! Which panes there are, which is ours, and which one a target means.
 
 use std::cell::OnceCell;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
+use super::agents::{Agents, MakeReceivers};
+use super::sight::sight;
 use crate::executor::error::Result;
 use crate::pane::caller::Caller;
 use crate::pane::claimant::Claimant;
-use crate::pane::foreground::Foreground;
 use crate::pane::listing::{Capture, Pane};
 use crate::pane::scope::{Level, Scope};
-use crate::pane::target::{Miss, Panes, Preference};
-use crate::screen::{Receiver, Receivers};
+use crate::pane::target::{Miss, Panes, Preference, is_pane_id};
+use crate::redact::Masking;
 use crate::sync::lock;
 use crate::system::Processes;
 use crate::tmux::{self, Detail, Query, Reader, Survey, Surveyed, Wanted};
-
-type MakeReceivers = Box<dyn FnOnce() -> Receivers + Send>;
 
 pub struct Directory {
     pub(in crate::executor) reader: Reader,
     pub(in crate::executor) caller: Caller,
     claimant: Claimant,
-    receivers: LazyLock<Receivers, MakeReceivers>,
+    pub(in crate::executor) agents: Agents,
     /// The keys of the only panes that may be seen.
     only_keys: Option<Vec<String>>,
     last_listed: Mutex<Option<Arc<Panes>>>,
@@ -40,13 +39,14 @@ impl Directory {
         claimant: Claimant,
         receivers: MakeReceivers,
     ) -> Self {
-        let receivers = LazyLock::new(receivers);
-        Self { reader, caller, claimant, receivers, only_keys: None, last_listed: Mutex::default() }
+        let agents = Agents::new(receivers);
+        Self { reader, caller, claimant, agents, only_keys: None, last_listed: Mutex::default() }
     }
 
     /// Hides all other panes. Each target is resolved once, so no later label can widen it.
     /// A pane's key is a target here too, since that is what a saved run keeps.
     pub(in crate::executor) async fn restrict_to(&mut self, targets: &[String]) -> Result<()> {
+        self.find_wrapped(targets.iter().map(String::as_str).collect()).await?;
         let panes = self.panes().await?;
         let key_of = |target: &String| {
             let is_key = panes.visible.iter().any(|pane| pane.key() == *target);
@@ -83,13 +83,43 @@ impl Directory {
 
     /// The pane that the target means now.
     pub async fn pane(&self, target: &str) -> Result<Pane> {
+        self.find_wrapped(vec![target]).await?;
         self.resolve(&*self.panes().await?, target).cloned()
     }
 
     /// The pane that the target means, or the window or session that it names or is in.
     pub async fn scope(&self, target: &str, level: Level) -> Result<Scope> {
+        self.find_wrapped(vec![target]).await?;
         let panes = self.panes().await?;
         Ok(Scope::find(&panes, target, level, &self.agent_test())?)
+    }
+
+    /// If a target is an agent's name, looks at each pane where only the screen can show that agent.
+    pub(in crate::executor) async fn find_wrapped(&self, targets: Vec<&str>) -> Result<()> {
+        let recent = self.recent().await?;
+        let is_agent = |target: &&str| {
+            let is_label = recent.visible.iter().any(|pane| pane.is_labelled(target));
+            !is_pane_id(target) && !is_label && self.agents.receivers().has_name(target)
+        };
+        if !targets.iter().any(is_agent) {
+            return Ok(());
+        }
+        let processes = Processes::current();
+        let suspects =
+            recent.visible.iter().filter(|pane| self.agents.may_be_wrapped_in(pane, &processes));
+        let wanted: Vec<_> = suspects.map(|pane| Wanted { pane, rows: 0 }).collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let Snapshot { panes, captures } = self.list_and_capture(&recent, wanted.clone()).await?;
+        for (wanted, capture) in wanted.iter().zip(captures) {
+            let pane = panes.visible.iter().find(|pane| pane.id == wanted.pane.id);
+            if let Some((pane, capture)) = pane.zip(capture) {
+                // Only which agent it is, is kept of this look.
+                self.agents.judge(sight(pane.clone(), capture, 0, &processes), None, &Masking::Off);
+            }
+        }
+        Ok(())
     }
 
     /// Asks about tmux itself.
@@ -177,34 +207,22 @@ impl Directory {
         let own = self.caller.own_pane(panes, &ancestors)?;
         // A daemon that runs the tools of all an agent's panes passes for the pane that started it.
         let mut callers = ancestors.iter().skip(1).filter_map(|&pid| processes.command_line(pid));
-        let Some(agent) = callers.find_map(|words| self.receivers.daemon_of(&words)) else {
+        let Some(agent) = callers.find_map(|words| self.agents.receivers().daemon_of(&words))
+        else {
             return Some(own);
         };
         let may_be_the_caller = |pane: &Pane| {
             pane.id != own.id
-                && self.agent_of(pane, &processes).is_some_and(|it| it.name() == agent.name())
+                && self.agents.in_pane(pane, &processes).is_some_and(|it| it.name() == agent.name())
         };
         (!panes.iter().any(may_be_the_caller)).then_some(own)
-    }
-
-    /// The known agent that is in front in a pane.
-    pub(in crate::executor) fn agent_of(
-        &self,
-        pane: &Pane,
-        processes: &Processes,
-    ) -> Option<&Receiver> {
-        self.agent_in(&processes.foreground(pane.pid)?)
-    }
-
-    pub(super) fn agent_in(&self, front: &Foreground) -> Option<&Receiver> {
-        front.members.iter().find_map(|member| self.receivers.identify(&member.command_line))
     }
 
     /// Tells whether a pane runs the agent of some name. It lists processes only if it is used.
     fn agent_test(&self) -> impl Fn(&Pane, &str) -> bool {
         let processes = OnceCell::new();
         move |pane, name| {
-            let agent = self.agent_of(pane, processes.get_or_init(Processes::current));
+            let agent = self.agents.in_pane(pane, processes.get_or_init(Processes::current));
             agent.is_some_and(|agent| agent.name() == name)
         }
     }

@@ -4,17 +4,15 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 
 use super::directory::{Directory, Snapshot};
+use super::sight::sight;
 use crate::executor::error::Result;
-use crate::pane::foreground::Foreground;
-use crate::pane::judge::judge;
 use crate::pane::listing::{Capture, Pane};
 use crate::pane::look::{Look, Sighting};
 use crate::pane::mark::ANCHOR_ROWS;
 use crate::pane::target::{Miss, Panes};
 use crate::redact::Masking;
-use crate::screen::Input;
 use crate::sync::lock;
-use crate::system::{self, Processes};
+use crate::system::Processes;
 use crate::tmux::{self, Survey, Surveyed, Wanted};
 
 /// How often a look is tried while its target keeps meaning another pane.
@@ -114,10 +112,8 @@ impl Observer {
         let pane = Pane { label: earlier.pane.label.clone(), ..pane };
         let processes = Processes::current();
         let look = |(capture, &rows): (Option<Capture>, _)| {
-            Some(self.judge(Sighting {
-                own: earlier.own,
-                ..sight(pane.clone(), capture?, rows, &processes)
-            }))
+            let sighting = sight(pane.clone(), capture?, rows, &processes);
+            Some(self.judge(Sighting { own: earlier.own, ..sighting }, Some(earlier)))
         };
         Ok(captures.into_iter().zip(depths).map_while(look).collect())
     }
@@ -125,6 +121,9 @@ impl Observer {
     /// Captures the panes that the targets meant last time, and checks that they still do.
     /// So a look usually takes one tmux process.
     async fn look_at_all(&self, requests: &[LookRequest]) -> Result<Vec<Result<Look>>> {
+        self.directory
+            .find_wrapped(requests.iter().map(|request| &*request.target).collect())
+            .await?;
         let mut recent = self.directory.recent().await?;
         for _ in 0..TRIES {
             let guess =
@@ -173,33 +172,13 @@ impl Observer {
         rows: usize,
         processes: &Processes,
     ) -> Look {
-        self.judge(Sighting {
-            own: panes.is_own(pane),
-            ..sight(pane.clone(), capture, rows, processes)
-        })
+        let sighting = sight(pane.clone(), capture, rows, processes);
+        self.judge(Sighting { own: panes.is_own(pane), ..sighting }, None)
     }
 
-    fn judge(&self, sighting: Sighting) -> Look {
-        let look = judge(sighting, |front| self.directory.agent_in(front).cloned(), &self.masking);
+    fn judge(&self, sighting: Sighting, earlier: Option<&Look>) -> Look {
+        let look = self.directory.agents.judge(sighting, earlier, &self.masking);
         tracing::debug!("{look:?}, because {}", look.rule);
         look
     }
-}
-
-/// Adds what the system knows to what tmux has said. The pane is taken not to be ours.
-fn sight(pane: Pane, capture: Capture, rows: usize, processes: &Processes) -> Sighting {
-    let rows = if pane.alternate { 0 } else { rows.min(pane.history) };
-    // A dead pane's terminal and pid may be another's by now.
-    let (front, tty) = if pane.dead {
-        (Foreground::default(), system::UNKNOWN_TTY)
-    } else {
-        let tty = system::tty_of(&pane);
-        let front = if tty.input == Input::Raw && tty.edits_lines {
-            processes.foreground_of_editor(pane.pid)
-        } else {
-            processes.foreground(pane.pid)
-        };
-        (front.unwrap_or_default(), tty)
-    };
-    Sighting { pane, own: false, capture, rows, front, tty }
 }

@@ -12,8 +12,9 @@ use crate::pane::caller::Caller;
 use crate::pane::carrier::Files;
 use crate::pane::claimant::Claimant;
 use crate::pane::look::Look;
+use crate::pane::recording::Recording;
 use crate::pane::shell::Shell;
-use crate::pane::tests::recorded::{self, FILE, RUN_ID, Recorded};
+use crate::pane::tests::recorded::{self, FILE, RUN_ID};
 use crate::redact::Masking;
 use crate::screen::Receivers;
 use crate::tmux::{Command, PrivateServer, Reader, Tmux, literal};
@@ -175,7 +176,7 @@ async fn recorded_looks_are_judged_as_the_real_programs_are() {
     }
     if is_recording() {
         let looks: BTreeMap<_, _> =
-            live.iter().map(|(name, look)| (name, Recorded::of(look))).collect();
+            live.iter().map(|(name, look)| (name, Recording::whole(look))).collect();
         let head =
             "# Recorded from real programs by `RECORD_LOOKS=1 cargo test --lib staging`.\n\n";
         std::fs::write(FILE, head.to_owned() + &toml::to_string(&looks).unwrap()).unwrap();

@@ -10,9 +10,10 @@ use crate::pane::delivery::{
 };
 use crate::pane::ending::ReplyEnding;
 use crate::pane::moment::Moment;
-use crate::pane::origin::Origin;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::{Replying, Sent};
+use crate::transcript::Progress;
+use crate::transcript::tests::turn_that_is;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -105,7 +106,7 @@ fn enter_is_not_pressed_on_a_question_or_an_empty_box() {
         ("claude/draft", Pasted::InBox, None),
         ("claude/idle", Pasted::NotSeen, Some(Doubt::NeverInBox)),
         ("claude/command", Pasted::InBox, Some(Doubt::QuestionCameUp)),
-        ("sleep", Pasted::NotSeen, None),
+        ("sleep", Pasted::Unwatched, None),
     ];
     for (name, pasted, doubt) in table {
         assert_eq!(doubt_before_enter(&look(name), pasted), doubt, "{name}");
@@ -164,13 +165,50 @@ fn a_reply_is_done_when_the_answer_has_stood() {
     let message =
         "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?\nplease";
     let before = look("claude/placeholder");
-    let sent = Sent { origin: Origin::of_write(&before, Some(message)) };
+    let sent = Sent::new(&before, message, None);
     for (looks, expected) in table {
         let mut replying = Replying::new(&before, &sent, TIMEOUT);
         check(looks, expected, |name, moment| {
-            replying.ending(&trail("claude/placeholder", message, name), moment)
+            replying.ending(&trail("claude/placeholder", message, name), None, moment)
         });
     }
+}
+
+#[test]
+fn a_transcript_knows_better_than_the_screen_when_a_reply_is_done() {
+    use Progress::*;
+    use ReplyEnding::{Answered, LeftRunning};
+    #[rustfmt::skip]
+    let table: [(_, Looks, _); 7] = [
+        (Over, &[(0, "claude/idle")], Answered),
+        (Over, &[(0, "claude/working"), (950, "claude/working"), (1000, "claude/working")], Answered),
+        (MayBeOver, &[(0, "claude/working"), (900, "claude/idle"), (1150, "claude/idle")], Answered),
+        (UnderWay, &[(0, "claude/idle"), (2900, "claude/idle"), (3000, "claude/idle")], Answered),
+        (AwaitsBackground, &[(0, "claude/idle"), (59_000, "claude/idle"), (60_000, "claude/idle")], LeftRunning),
+        (AwaitsBackground, &[(0, "claude/working"), (60_000, "claude/working")], ReplyEnding::TimedOut(TIMEOUT)),
+        (CutShort, &[(0, "claude/working")], ReplyEnding::CutShort),
+    ];
+    let message = "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?";
+    let before = look("claude/placeholder");
+    let sent = Sent::new(&before, message, None);
+    for (progress, looks, expected) in table {
+        let (mut replying, turn) = (Replying::new(&before, &sent, TIMEOUT), turn_that_is(progress));
+        check(looks, expected, |name, moment| {
+            replying.ending(&trail("claude/placeholder", message, name), Some(&turn), moment)
+        });
+    }
+}
+
+#[test]
+fn what_was_on_the_screen_before_a_message_is_not_its_answer() {
+    let (before, message) = (look("claude/idle"), "[kimi-tmux id:0123abcd] and now?");
+    let sent = Sent::new(&before, message, None);
+    let mut replying = Replying::new(&before, &sent, TIMEOUT);
+    let looks = &[(0, "claude/idle"), (9000, "claude/idle"), (60_000, "claude/idle")];
+    check(looks, ReplyEnding::TimedOut(TIMEOUT), |name, moment| {
+        replying.ending(&trail("claude/idle", message, name), None, moment)
+    });
+    assert_eq!(replying.answer.text, "");
 }
 
 #[test]
@@ -178,10 +216,10 @@ fn an_answer_outlasts_the_death_of_its_pane() {
     let message =
         "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?\nplease";
     let before = look("claude/placeholder");
-    let sent = Sent { origin: Origin::of_write(&before, Some(message)) };
+    let sent = Sent::new(&before, message, None);
     let mut replying = Replying::new(&before, &sent, TIMEOUT);
     check(&[(0, "claude/idle"), (100, "dead")], ReplyEnding::Gone, |name, moment| {
-        replying.ending(&trail("claude/placeholder", message, name), moment)
+        replying.ending(&trail("claude/placeholder", message, name), None, moment)
     });
     assert!(replying.answer.text.starts_with("Coverage is 87 percent."), "{:?}", replying.answer);
 }

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::pane::foreground::{Foreground, Member, Tty, program_name};
+use crate::pane::foreground::{Foreground, Member, Tty};
 use crate::pane::judge::judge;
 use crate::pane::listing::{Capture, Cursor, Pane};
 use crate::pane::look::{Look, Sighting};
 use crate::pane::moment::Moment;
+use crate::pane::recording::Recording;
 use crate::profile::Profiles;
 use crate::redact::Masking;
+use crate::screen::Receivers;
 use crate::screen::captures::Captured;
-use crate::screen::{Input, Receivers};
 use crate::text;
 
 pub const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/looks.toml");
@@ -23,57 +22,22 @@ pub const RUN_ID: &str = "abc123";
 /// The pid of each recorded pane's own process.
 const PANE_PID: u32 = 100;
 
-static LOOKS: LazyLock<BTreeMap<String, Recorded>> =
+static LOOKS: LazyLock<BTreeMap<String, Recording>> =
     LazyLock::new(|| toml::from_str(&std::fs::read_to_string(FILE).unwrap()).unwrap());
 static RECEIVERS: LazyLock<Receivers> =
     LazyLock::new(|| Receivers::new(Profiles::default().screens()));
 
-/// What matters of a sighting, with no pid or path of the machine that it was taken on.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub struct Recorded {
-    command: String,
-    /// The command lines of the processes in front.
-    front: Vec<Vec<String>>,
-    /// Whether those are the pane's own process, and not a job that it started.
-    front_is_own: bool,
-    input: Input,
-    edits_lines: bool,
-    relays: bool,
-    is_being_read: Option<bool>,
-    dead: bool,
-    alternate: bool,
-    width: usize,
-    column: usize,
-    row: usize,
-    cursor_visible: bool,
-    styled: String,
-    text: String,
-}
+impl Recording {
+    /// With the exact styles, and the text with its wrapped lines joined.
+    pub fn whole(look: &Look) -> Self {
+        let Capture { styled, text } = look.capture.clone();
+        Self { styled, text: Some(text), title: String::new(), ..Self::of(look) }
+    }
 
-impl Recorded {
-    pub fn of(look: &Look) -> Self {
-        let without_folder = |member: &Member| {
-            let program = program_name(&member.command_line).to_owned();
-            [program].into_iter().chain(member.command_line[1..].iter().cloned()).collect()
-        };
-        Self {
-            command: look.pane.command.clone(),
-            front: look.front.members.iter().map(without_folder).collect(),
-            front_is_own: look.front.group == look.pane.pid,
-            input: look.tty.input,
-            edits_lines: look.tty.edits_lines,
-            relays: look.tty.relays,
-            is_being_read: look.tty.is_being_read,
-            dead: look.pane.dead,
-            alternate: look.pane.alternate,
-            width: look.pane.width,
-            column: look.pane.cursor.column,
-            row: look.pane.cursor.row,
-            cursor_visible: look.pane.cursor_visible,
-            styled: look.capture.styled.clone(),
-            text: look.capture.text.clone(),
-        }
+    pub fn judged(&self, change: impl FnOnce(&mut Sighting)) -> Look {
+        let mut sighting = self.sighting();
+        change(&mut sighting);
+        judge(sighting, || &RECEIVERS, None, &Masking::On(Arc::default()))
     }
 
     fn sighting(&self) -> Sighting {
@@ -86,6 +50,7 @@ impl Recorded {
             id: "%1".into(),
             pid: PANE_PID,
             command: self.command.clone(),
+            title: self.title.clone(),
             dead: self.dead,
             alternate: self.alternate,
             width: self.width,
@@ -94,10 +59,11 @@ impl Recorded {
             history_limit: 2000,
             ..Pane::default()
         };
+        let text = self.text.clone().unwrap_or_else(|| text::plain(&self.styled).trim_end().into());
         Sighting {
             pane,
             own: false,
-            capture: Capture { styled: self.styled.clone(), text: self.text.clone() },
+            capture: Capture { styled: self.styled.clone(), text },
             rows: 0,
             front: Foreground { group, members, name: None },
             tty: Tty {
@@ -117,6 +83,7 @@ impl Recorded {
             command: agent.into(),
             front: vec![vec![agent.into()]],
             front_is_own: true,
+            title: String::new(),
             input: screen.input,
             edits_lines: false,
             relays: false,
@@ -128,7 +95,7 @@ impl Recorded {
             row: screen.cursor.1,
             cursor_visible: screen.cursor_visible,
             styled: screen.styled.into(),
-            text: text::plain(screen.styled).trim_end().into(),
+            text: None,
         }
     }
 }
@@ -140,15 +107,12 @@ pub fn look(name: &str) -> Look {
 
 /// The same, with some fact changed before it is judged.
 pub fn look_with(name: &str, change: impl FnOnce(&mut Sighting)) -> Look {
-    let mut sighting = match name.split_once('/') {
-        Some((agent, state)) => Recorded::of_agent(agent, state).sighting(),
-        None => LOOKS.get(name).unwrap_or_else(|| panic!("no look is called {name}")).sighting(),
-    };
-    change(&mut sighting);
-    let agent_in = |front: &Foreground| {
-        front.members.iter().find_map(|member| RECEIVERS.identify(&member.command_line)).cloned()
-    };
-    judge(sighting, agent_in, &Masking::On(Arc::default()))
+    match name.split_once('/') {
+        Some((agent, state)) => Recording::of_agent(agent, state).judged(change),
+        None => {
+            LOOKS.get(name).unwrap_or_else(|| panic!("no look is called {name}")).judged(change)
+        }
+    }
 }
 
 /// The same, with other words on its screen.

@@ -6,11 +6,10 @@ use crate::pane::header::{Message, Sender};
 use crate::pane::key::Key;
 use crate::pane::line::Begun;
 use crate::pane::look::Look;
-use crate::pane::origin::Origin;
 use crate::pane::refusal::Refusal::{self, *};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Allowed::{self, *};
-use crate::pane::rules::{Knowledge, Policy, Write, may_scroll, may_write};
+use crate::pane::rules::{Knowledge, Policy, Write, may_be_redrawing, may_scroll, may_write};
 use crate::pane::shell::Shell::{Bash, Dash, Far, Fish, Zsh};
 use crate::pane::strokes::{AfterPause, Pressing, Strokes};
 
@@ -73,6 +72,34 @@ fn a_read_of_our_last_command_is_not_taken_for_a_prompt() {
         may_write(&reading, Write::Command("ls"), &knowledge, &Policy::default()),
         Err(LastCommandWaits)
     );
+}
+
+#[test]
+fn on_an_agents_unknown_screen_only_keys_that_cancel_or_move_need_no_approval() {
+    let unknown = look("claude/shell-mode");
+    for keys in [&["Escape"][..], &["C-c"], &["Down", "Up", "PageUp"]] {
+        assert_eq!(after_a_read(&unknown, Write::Strokes(&strokes("", keys))), Ok(AtOnce));
+    }
+    let approving = Policy { approve: true, ..Policy::default() };
+    for strokes in [strokes("", &["Down", "Enter"]), strokes("", &["Space"]), strokes("y", &[])] {
+        let write = Write::Strokes(&strokes);
+        assert_eq!(after_a_read(&unknown, write), Err(UnknownScreen));
+        assert_eq!(may_write(&unknown, write, &having_read(&unknown), &approving), Ok(AtOnce));
+    }
+}
+
+#[test]
+fn a_wrapped_agent_whose_screen_is_blank_is_given_time_to_draw_it() {
+    let behind_ssh = |is_blank: bool| {
+        look_with("claude/trust", |sighting| {
+            sighting.pane.command = "ssh".into();
+            sighting.front.members[0].command_line = vec!["ssh".into()];
+            sighting.capture.styled.retain(|c| !is_blank || c == '\n');
+        })
+    };
+    let (drawn, blank, enter) = (behind_ssh(false), behind_ssh(true), strokes("", &["Enter"]));
+    let waits = |now, read| may_be_redrawing(now, Write::Strokes(&enter), &having_read(read));
+    assert!(waits(&blank, &drawn) && !waits(&drawn, &drawn) && !waits(&blank, &blank));
 }
 
 #[test]
@@ -231,7 +258,7 @@ fn the_user_can_let_a_dialog_be_answered() {
 
 #[test]
 fn only_an_agent_that_owes_us_an_answer_is_scrolled() {
-    let sent = Sent { origin: Origin::of_write(&look("claude/idle"), Some("hello")) };
+    let sent = Sent::new(&look("claude/idle"), "hello", None);
     let table = [
         (look("claude/long"), Some(&sent), Ok(())),
         (look("claude/long"), None, Err(NoReplyAwaited)),

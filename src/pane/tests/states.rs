@@ -40,6 +40,31 @@ fn each_look_has_its_state() {
 }
 
 #[test]
+fn an_agent_under_another_name_is_known_by_a_live_screen_that_has_its_own_words() {
+    let agent_behind = |program: &str, name, title: &str| {
+        let look = look_with(name, |sighting| {
+            sighting.front.members[0].command_line = vec![program.into()];
+            sighting.pane.title = title.into();
+        });
+        look.agent().map(|agent| agent.profile().to_owned()).unwrap_or_default()
+    };
+    let table = [
+        (".claude-wrapped", "claude/shell-mode", "", "claude"),
+        ("docker", "claude/trust", "", "claude"),
+        ("ssh", "claude/draft", "✳ Claude Code", "claude"),
+        ("ssh", "codex/placeholder", "", "codex"),
+        // A title outlasts the program that set it.
+        ("ssh", "codex/placeholder", "✳ Claude Code", "codex"),
+        ("ssh", "relayed-repl", "✳ Claude Code", ""),
+        // A file may hold a picture of one.
+        ("vim", "claude/trust", "", ""),
+    ];
+    for (program, name, title, agent) in table {
+        assert_eq!(agent_behind(program, name, title), agent, "{name} behind {program}");
+    }
+}
+
+#[test]
 fn a_picker_in_the_shells_own_group_is_what_is_in_front() {
     let picker = Member { pid: 7, command_line: vec!["/usr/bin/fzf".into()], is_fork: false };
     let picking = look_with("bash", |sighting| sighting.front.members.push(picker));

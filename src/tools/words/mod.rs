@@ -3,6 +3,7 @@
 //! Nothing here gives its text out except `Answer` and the scene, which mask it. So no result can go unmasked.
 
 mod answer;
+mod explanation;
 mod failure;
 mod preference;
 mod refusal;

@@ -39,6 +39,12 @@ pub fn explain(look: &Look, why: Refusal) -> String {
              approve (or let you, with --approve).\n{question}\nTell the user that it is \
              waiting, or cancel it with the Escape key."
         ),
+        Refusal::UnknownScreen => format!(
+            "Nothing was sent: {program} in {pane} shows a screen that is not understood. It may be \
+             a dialog, which only the user may approve (or let you, with --approve). Escape, C-c and \
+             keys that only move go through. Tell the user what it shows.\n{}",
+            screen()
+        ),
         Refusal::HalfTypedLine => format!(
             "Nothing was run: {pane} seems to have a half-typed command at its prompt, \
              which was left as it is. Use another pane, or ask the user. If old text only \

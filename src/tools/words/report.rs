@@ -100,6 +100,7 @@ pub fn remark(remark: &Remark) -> String {
         Remark::WasBusy(pane) => format!("[{pane} is busy, so another shell was used, without its variables]"),
         Remark::Asks { question } => format!("[it asks: {}]", text::one_line(question, 400)),
         Remark::StaleRowsLeftOut { rows } => format!("[{rows} lines that its screen shows twice are given once]"),
+        Remark::ReadOffScreen => "[read off its screen, so it may not be exact]".into(),
         Remark::AnswerStartHidden => "[the start of the answer is no longer on its screen]".into(),
     }
 }
@@ -147,6 +148,12 @@ fn command_ending(ending: CommandEnding) -> String {
 fn reply_ending(ending: &ReplyEnding) -> String {
     match ending {
         ReplyEnding::Answered => "[it has answered]".into(),
+        ReplyEnding::CutShort => {
+            "[it was interrupted, or given another message, before it had answered. tmux_read shows what followed]".into()
+        }
+        ReplyEnding::LeftRunning => {
+            "[it is idle, but work that it started is still running in the background] [tmux_wait gets the rest]".into()
+        }
         ReplyEnding::TypedToUs(_) => "[it typed this reply into our pane]".into(),
         ReplyEnding::Asks => "[it asks something before it can go on]".into(),
         ReplyEnding::Quiet => "[it has gone quiet, and may not be done]".into(),

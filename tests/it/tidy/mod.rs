@@ -6,7 +6,8 @@ use regex::Regex;
 use sources::{SOURCES, Sources, is_within};
 
 /// Any part may import these, and they import only one another.
-const BASE: [&str; 8] = ["call", "event", "limits", "squeeze", "stopping", "sync", "tags", "text"];
+const BASE: [&str; 9] =
+    ["call", "event", "limits", "matching", "squeeze", "stopping", "sync", "tags", "text"];
 /// Each part, and the others that it may import. Each imports only parts that are listed after it.
 #[rustfmt::skip]
 const LAYERS: &[(&str, &[&str])] = &[
@@ -15,22 +16,23 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("serve", &["session", "config", "report", "signals", "piped", "tools", "executor"]),
     ("install", &["config", "report", "agent", "profile", "process"]),
     ("session", &["config", "report", "terminal", "driver", "tools", "executor", "agent", "tmux", "pane", "screen"]),
-    ("config", &["report", "tools", "agent", "profile", "tmux", "system", "pane", "redact"]),
+    ("config", &["report", "tools", "agent", "profile", "tmux", "system", "pane", "transcript", "redact"]),
     ("report", &["terminal", "redact"]),
     ("terminal", &["executor", "system", "pane"]),
     ("signals", &[]),
     ("piped", &[]),
     ("driver", &["tools", "executor", "agent", "parse"]),
     ("tools", &["executor", "tmux", "pane", "screen", "redact"]),
-    ("executor", &["tmux", "system", "pane", "screen", "redact"]),
+    ("executor", &["tmux", "system", "pane", "screen", "transcript", "redact"]),
     ("agent", &["profile", "process"]),
     ("parse", &[]),
-    ("profile", &["screen"]),
+    ("profile", &["screen", "transcript"]),
     ("tmux", &["process", "pane"]),
     ("process", &[]),
-    ("system", &["pane", "screen"]),
-    ("pane", &["screen", "redact"]),
+    ("system", &["pane", "screen", "transcript"]),
+    ("pane", &["screen", "transcript", "redact"]),
     ("screen", &[]),
+    ("transcript", &[]),
     ("redact", &[]),
 ];
 

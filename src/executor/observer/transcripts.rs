@@ -1,0 +1,34 @@
+//! The transcripts of the agents in panes.
+
+use crate::pane::look::Look;
+use crate::pane::reply::Sent;
+use crate::system::{self, Processes};
+use crate::transcript::{Bookmark, Format, Reader, Surroundings};
+
+/// Gives the format of the profile with this name.
+pub type FormatOf = Box<dyn Fn(&str) -> Option<Format> + Send + Sync>;
+
+pub struct Transcripts {
+    pub format_of: FormatOf,
+    /// Our own, for where the agent's can't be read.
+    pub surroundings: Surroundings,
+}
+
+impl Transcripts {
+    /// For a message with this id, which is about to be sent to the pane.
+    pub(in crate::executor) fn bookmark(&self, look: &Look, id: &str) -> Option<Bookmark> {
+        let profile = look.agent()?.profile();
+        let format = (self.format_of)(profile)?;
+        // Behind a wrapper, the agent is some descendant of what is in front.
+        let family = Processes::current().family(look.pane.pid);
+        let mut processes: Vec<_> = family.into_iter().filter_map(system::surroundings).collect();
+        let folder = look.pane.folder.clone().into();
+        processes.push(Surroundings { folder, ..self.surroundings.clone() });
+        Some(Bookmark::new(id, profile, &format, &processes))
+    }
+
+    pub(in crate::executor) fn reader(&self, sent: &Sent) -> Option<Reader> {
+        let bookmark = sent.bookmark.clone()?;
+        Some(Reader::new((self.format_of)(&bookmark.profile)?, bookmark))
+    }
+}

@@ -1,0 +1,198 @@
+//! One turn of a conversation, put together from the entries after our message. Nothing here does I/O.
+
+use pulldown_cmark::{Event, Parser};
+use serde_json::Value;
+
+use super::format::Format;
+use crate::matching::Place;
+
+/// How far into a prompt our header may end. Further on, or after another header, it is only quoted.
+const HEADER_BYTES: usize = 300;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    /// What the model said before its last use of a tool, and what since.
+    earlier: Vec<String>,
+    latest: Vec<String>,
+    /// The ids of work that the turn has started, and that is not over.
+    background: Vec<String>,
+    stage: Stage,
+    marks_end: bool,
+    is_shared: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Stage {
+    /// Only lines of the prompt have come.
+    Asked,
+    Going,
+    Ended,
+    /// Another message has come.
+    Overtaken,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// Its end will be marked.
+    UnderWay,
+    /// The model has spoken last, and only the screen can tell whether that was all.
+    MayBeOver,
+    AwaitsBackground,
+    Over,
+    /// Another message came before the model had answered. What follows answers that one.
+    CutShort,
+}
+
+impl Turn {
+    /// The turn that this entry starts, if it is the message with this id.
+    pub(super) fn started_by(entry: &Value, id: &str, format: &Format) -> Option<Self> {
+        let prompt = words_in(entry, &format.prompt).filter(|_| !is_any(entry, &format.skip))?;
+        has_header_with(&prompt, id).then(|| Self {
+            earlier: Vec::new(),
+            latest: Vec::new(),
+            background: Vec::new(),
+            stage: Stage::Asked,
+            marks_end: !format.end.is_empty(),
+            is_shared: format.shared,
+        })
+    }
+
+    /// Takes in the next entry.
+    pub(super) fn take(&mut self, entry: &Value, id: &str, format: &Format) {
+        if self.is_closed() {
+            return;
+        }
+        self.follow_background(entry, format);
+        if is_any(entry, &format.skip) {
+            return;
+        }
+        if let Some(prompt) = words_in(entry, &format.prompt) {
+            let is_next_line = format.line.is_some() && self.stage == Stage::Asked;
+            if !is_next_line && !has_header_with(&prompt, id) {
+                self.stage = Stage::Overtaken;
+            }
+            return;
+        }
+        if is_any(entry, &format.restart) {
+            self.latest.clear();
+        }
+        if let Some(words) = words_in(entry, &format.text) {
+            self.add(words, format.pieces);
+        }
+        if is_any(entry, &format.tool) {
+            self.go_on();
+        }
+        if is_any(entry, &format.end) {
+            self.stage = Stage::Ended;
+        }
+    }
+
+    pub fn progress(&self) -> Progress {
+        let may_be_over = self.has_last_word() && !self.marks_end;
+        match self.stage {
+            Stage::Overtaken if may_be_over => Progress::Over,
+            Stage::Overtaken => Progress::CutShort,
+            Stage::Asked | Stage::Going if !may_be_over => Progress::UnderWay,
+            _ if !self.background.is_empty() => Progress::AwaitsBackground,
+            Stage::Ended => Progress::Over,
+            Stage::Asked | Stage::Going => Progress::MayBeOver,
+        }
+    }
+
+    /// All that the model has said. `None` if the screen knows more, as when the turn broke off in an
+    /// error, or if this may be what another agent said.
+    pub fn reply(&self, on_screen: &str) -> Option<String> {
+        let messages = self.earlier.iter().chain(&self.latest);
+        let messages = messages.map(|message| message.trim_matches(['\r', '\n']));
+        let text = messages.filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let is_usable = match self.progress() {
+            _ if self.is_shared => self.has_last_word() && is_rendered_in(on_screen, &text),
+            Progress::CutShort => true,
+            _ => self.has_last_word(),
+        };
+        is_usable.then_some(text)
+    }
+
+    /// Whether no later entry belongs to it.
+    pub(super) fn is_closed(&self) -> bool {
+        matches!(self.progress(), Progress::Over | Progress::CutShort)
+    }
+
+    fn has_last_word(&self) -> bool {
+        self.latest.iter().any(|message| !message.trim().is_empty())
+    }
+
+    fn add(&mut self, words: String, is_piece: bool) {
+        self.stage = Stage::Going;
+        match self.latest.last_mut() {
+            Some(message) if is_piece => message.push_str(&words),
+            // Some agents write a message again whenever they add to what they know of it.
+            Some(message) if *message == words => {}
+            _ => self.latest.push(words),
+        }
+    }
+
+    /// The model will speak again.
+    fn go_on(&mut self) {
+        self.stage = Stage::Going;
+        self.earlier.append(&mut self.latest);
+        self.earlier.dedup();
+    }
+
+    fn follow_background(&mut self, entry: &Value, format: &Format) {
+        let started = values_in(entry, &format.background_starts).filter_map(Value::as_str);
+        let id_in = |text: &str| match &format.background_id {
+            Some(pattern) => Some(pattern.0.captures(text)?.get(1)?.as_str().to_owned()),
+            None => Some(text.to_owned()),
+        };
+        self.background.extend(started.filter_map(id_in));
+        for notice in values_in(entry, &format.background_ends).map(Value::to_string) {
+            let pending = self.background.len();
+            self.background.retain(|id| !notice.contains(id));
+            if self.background.len() < pending {
+                self.go_on();
+            }
+        }
+    }
+}
+
+fn has_header_with(prompt: &str, id: &str) -> bool {
+    prompt
+        .split_once(']')
+        .is_some_and(|(start, _)| start.len() <= HEADER_BYTES && start.contains(id))
+}
+
+fn values_in<'a>(entry: &'a Value, places: &'a [Place]) -> impl Iterator<Item = &'a Value> {
+    places.iter().filter_map(|place| place.find(entry)).filter(|value| !value.is_null())
+}
+
+fn is_any(entry: &Value, places: &[Place]) -> bool {
+    values_in(entry, places).next().is_some()
+}
+
+fn words_in(entry: &Value, places: &[Place]) -> Option<String> {
+    values_in(entry, places).map(words_of).find(|words| !words.is_empty())
+}
+
+/// A string, or the `text` of each part in a list, but for the model's reasoning.
+fn words_of(content: &Value) -> String {
+    let is_said = |part: &&Value| part["thought"] != true && part["type"] != "reasoning";
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => {
+            parts.iter().filter(is_said).filter_map(|part| part["text"].as_str()).collect()
+        }
+        _ => String::new(),
+    }
+}
+
+/// Whether the screen has every word of this Markdown, however it has wrapped them.
+fn is_rendered_in(screen: &str, markdown: &str) -> bool {
+    let letters: String = screen.chars().filter(|c| c.is_alphanumeric()).collect();
+    Parser::new(markdown).all(|event| match event {
+        Event::Text(text) | Event::Code(text) => {
+            text.split(|c: char| !c.is_alphanumeric()).all(|word| letters.contains(word))
+        }
+        _ => true,
+    })
+}
