@@ -27,6 +27,8 @@ const DONE_WITHOUT_END: Duration = Duration::from_secs(3);
 const SCREEN_FOLLOWS: Duration = Duration::from_secs(1);
 /// What an idle agent has left running may be a server, which never ends.
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(60);
+/// A redraw may show the message in the box again, and a transcript may be written late.
+const TAKEN_BACK_STANDS: Duration = Duration::from_secs(2);
 const QUESTION_STANDS: Duration = Duration::from_millis(50);
 const SCROLL_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -105,11 +107,18 @@ impl<'a> Replying<'a> {
         let stood = moment.since(self.changed);
         let has_answer = !self.answer.text.is_empty();
         let is_idle = matches!(look.activity, Activity::Idle | Activity::Draft(_));
+        let is_taken_back = self.is_taken_back(turn);
         match (&look.activity, progress) {
             _ if trail.gone.is_some() => Some(ReplyEnding::Gone),
             _ if look.front.group != self.group || look.at_prompt() => Some(ReplyEnding::Exited),
             (_, Some(Progress::CutShort)) if self.has_reply(turn) => Some(ReplyEnding::CutShort),
-            _ if self.is_done(turn, is_idle, moment) => Some(ReplyEnding::Answered),
+            _ if is_taken_back && stood >= TAKEN_BACK_STANDS => {
+                self.answer = Answer { whole: true, ..Answer::default() };
+                Some(ReplyEnding::CutShort)
+            }
+            _ if !is_taken_back && self.is_done(turn, is_idle, moment) => {
+                Some(ReplyEnding::Answered)
+            }
             (Activity::Asking(_), _) if stood >= QUESTION_STANDS => Some(ReplyEnding::Asks),
             (_, Some(Progress::AwaitsBackground)) if is_idle && stood >= BACKGROUND_PATIENCE => {
                 Some(ReplyEnding::LeftRunning)
@@ -141,6 +150,14 @@ impl<'a> Replying<'a> {
             }
             _ => is_idle && is_done_by_screen,
         }
+    }
+
+    /// Interrupted before it has said anything, an agent may move the message back into its input box.
+    fn is_taken_back(&self, turn: Option<&Turn>) -> bool {
+        let Activity::Draft(draft) = &self.activity else { return false };
+        let is_ours = screen::id_in(self.sent.message()).is_some_and(|id| draft.contains(id));
+        !self.answer.whole
+            && (is_ours || (self.has_worked && turn.is_some_and(Turn::is_only_asked)))
     }
 
     fn has_reply(&self, turn: Option<&Turn>) -> bool {

@@ -106,10 +106,15 @@ fn without_prompt(transcript: &str) -> String {
     lines.join("\n")
 }
 
+/// The id in a message's header.
+pub fn id_in(message: &str) -> Option<&str> {
+    message.find("id:").and_then(|at| message.get(at..at + "id:12345678".len()))
+}
+
 /// The first line after the echo. Only letters and digits count, as programs wrap and frame it.
 fn after_echo(lines: &[String], message: &str) -> Option<usize> {
     let from_id = |text: &str, id| text.split_once(id).map(|(_, rest)| letters(rest));
-    let id = message.find("id:").and_then(|at| message.get(at..at + "id:12345678".len()))?;
+    let id = id_in(message)?;
     let sent = from_id(message, id)?;
     let headers = lines.iter().enumerate().filter_map(|(at, line)| Some((at, from_id(line, id)?)));
     let headers: Vec<_> = headers.collect();

@@ -16,7 +16,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-pub use answer::{Answer, History, answer};
+pub use answer::{Answer, History, answer, id_in};
 pub use grid::shaded_rows;
 pub use pattern::Patterns;
 pub use receiver::{Receiver, Receivers, Sign};

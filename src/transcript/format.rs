@@ -28,6 +28,8 @@ pub struct Format {
     /// The model is asked again, so what it has said since the last tool is void.
     pub(super) restart: Vec<Place>,
     pub(super) end: Vec<Place>,
+    /// The user has stopped the turn.
+    pub(super) interrupted: Vec<Place>,
     /// Looks like one of the above, but is no part of the conversation.
     pub(super) skip: Vec<Place>,
     /// The id of work that goes on after the turn, and sets off another.

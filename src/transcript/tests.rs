@@ -214,7 +214,7 @@ fn in_a_file_that_agents_share_a_reply_counts_only_if_the_pane_shows_it() {
     let home = Home::new();
     let mut reader = home.reader("aider");
     let text =
-        format!("\n#### {MESSAGE}  \n#### and more  \n\n**Two**\n\tfaults\n\n> Tokens: 9  \n");
+        format!("\n#### {MESSAGE}  \n#### and more  \n\n**Two**\n\tfaults\n\n>  \n> Tokens: 9  \n");
     home.append("app/.aider.chat.history.md", &text);
     let turn = reader.now().unwrap();
     assert_eq!(turn.reply("Two faults").as_deref(), Some("**Two**\n\tfaults"));

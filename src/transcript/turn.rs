@@ -27,6 +27,7 @@ enum Stage {
     Asked,
     Going,
     Ended,
+    Interrupted,
     /// Another message has come.
     Overtaken,
 }
@@ -39,7 +40,7 @@ pub enum Progress {
     MayBeOver,
     AwaitsBackground,
     Over,
-    /// Another message came before the model had answered. What follows answers that one.
+    /// It was interrupted, or another message came before the model had answered.
     CutShort,
 }
 
@@ -85,13 +86,16 @@ impl Turn {
         if is_any(entry, &format.end) {
             self.stage = Stage::Ended;
         }
+        if is_any(entry, &format.interrupted) {
+            self.stage = Stage::Interrupted;
+        }
     }
 
     pub fn progress(&self) -> Progress {
         let may_be_over = self.has_last_word() && !self.marks_end;
         match self.stage {
             Stage::Overtaken if may_be_over => Progress::Over,
-            Stage::Overtaken => Progress::CutShort,
+            Stage::Overtaken | Stage::Interrupted => Progress::CutShort,
             Stage::Asked | Stage::Going if !may_be_over => Progress::UnderWay,
             _ if !self.background.is_empty() => Progress::AwaitsBackground,
             Stage::Ended => Progress::Over,
@@ -111,6 +115,11 @@ impl Turn {
             _ => self.has_last_word(),
         };
         is_usable.then_some(text)
+    }
+
+    /// Whether nothing has followed the message.
+    pub fn is_only_asked(&self) -> bool {
+        self.stage == Stage::Asked
     }
 
     /// Whether no later entry belongs to it.

@@ -136,3 +136,19 @@ fn codex_is_working_with_no_animation_and_a_long_queue_but_not_when_it_quotes_th
     }
     assert!(it.is("working"), "{}", it.screen());
 }
+
+#[test]
+#[ignore = "needs the real agent"]
+fn an_interrupted_turn_is_not_taken_for_an_answer() {
+    for name in ["claude", "codex", "pi"] {
+        let agent = Agent::called(name);
+        let turns = vec![agent.on("] think", &json!({"hold": "{project}/never"}))];
+        let it = Interface::start(agent, turns);
+        it.write("message", &["hello", "--wait", "--timeout", "60"]).unwrap();
+        it.write("message", &["think"]).unwrap();
+        assert!(within(60, || it.times_heard("] think") > 0));
+        it.keys(&["Escape"]);
+        let reply = it.tool(&["wait", name, "--timeout", "60"]).unwrap();
+        assert!(reply.starts_with("[it was interrupted"), "{name}: {reply}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::time::Duration;
 
-use super::recorded::{changed_at, look, look_with};
+use super::recorded::{changed_at, look, look_saying, look_with};
 use super::waits::trail;
 use crate::pane::delivery::{
     Pasted, Pasting, Readiness, Readying, Submission, Submitting, doubt_before_enter,
@@ -12,6 +12,7 @@ use crate::pane::ending::ReplyEnding;
 use crate::pane::moment::Moment;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::{Replying, Sent};
+use crate::pane::trail::Trail;
 use crate::transcript::Progress;
 use crate::transcript::tests::turn_that_is;
 
@@ -207,6 +208,19 @@ fn what_was_on_the_screen_before_a_message_is_not_its_answer() {
     let looks = &[(0, "claude/idle"), (9000, "claude/idle"), (60_000, "claude/idle")];
     check(looks, ReplyEnding::TimedOut(TIMEOUT), |name, moment| {
         replying.ending(&trail("claude/idle", message, name), None, moment)
+    });
+    assert_eq!(replying.answer.text, "");
+}
+
+#[test]
+fn a_message_that_is_back_in_the_input_box_was_cut_short() {
+    let (before, message) = (look("claude/placeholder"), "[kimi-tmux id:0123abcd] and now?");
+    let sent = Sent::new(&before, message, None);
+    let mut replying = Replying::new(&before, &sent, TIMEOUT);
+    let back =
+        Trail::new(look_saying("claude/draft", "unfinished", "id:0123abcd"), sent.origin.clone());
+    check(&[(0, ""), (1900, ""), (2000, "")], ReplyEnding::CutShort, |_, moment| {
+        replying.ending(&back, None, moment)
     });
     assert_eq!(replying.answer.text, "");
 }

@@ -145,8 +145,8 @@ pub fn explain(look: &Look, why: Refusal) -> String {
              keys. No agent is listening there."
         ),
         Refusal::ReceiverShowsNoPrompt => format!(
-            "Nothing was sent: {command} in {pane} shows no prompt, and the shell behind it \
-             could run the message."
+            "Nothing was sent: {command} in {pane} shows no prompt such as `> `, and the shell behind it \
+             could run the message. If it does wait for a line, use tmux_send."
         ),
         Refusal::ReceiverHoldsDraft { draft } => format!(
             "Nothing was sent: {pane} holds a draft that someone is writing, which would be sent \
