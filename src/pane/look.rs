@@ -99,7 +99,7 @@ pub struct Identity {
 
 impl Identity {
     /// Whether the same processes go by another name there.
-    pub(super) fn is_renamed(&self, other: &Self) -> bool {
+    pub fn is_renamed(&self, other: &Self) -> bool {
         (self.pid, self.group) == (other.pid, other.group) && self.program != other.program
     }
 }

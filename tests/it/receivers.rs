@@ -181,3 +181,25 @@ fn a_screen_table_teaches_a_new_interface() {
     rig.write(".config/kimi-tmux/config.toml", &format!("{table}wroking = 'x'"));
     rig.exec(&["tool", "list"]).exits(2).says("line 4").says("`working`");
 }
+
+#[test]
+fn a_write_waits_for_a_wrapped_agent_to_draw_its_screen_again() {
+    let rig = Rig::new();
+    // It draws again when the write has taken its first look, which the debug log shows.
+    let script = r"mkfifo log; stty raw; draw() { printf 'Mine\r\nsay: '; }; draw
+        until [ -e clear ]; do sleep 0.02; done; clear
+        exec <log; while read -r line; do case $line in *'no prompt'*) break; esac; done
+        draw; cat >/dev/null; exec sleep 9999";
+    let script = rig.write("wrapper", script);
+    let pane = rig.pane("", &format!("cd {}; exec sh {}", rig.home.display(), script.display()));
+    rig.await_text(&pane, "say:");
+    let table = "[agents.mine.screen]\nsigns = ['Mine']\ninput = '^Mine\\nsay: ?(?<text>.*)'\n";
+    rig.write(".config/kimi-tmux/config.toml", table);
+    assert!(rig.exec(&["tool", "read", &pane]).exits(0).stdout.contains("[foreground: mine]"));
+    rig.write("clear", "");
+    crate::rig::until("a blank screen", || !rig.screen(&pane).contains("say:"));
+    let mut write = rig.binary(&["tool", "type", &pane, "hello"]);
+    write.env("KIMI_TMUX_LOG", "debug").stderr(fs::File::create(rig.home.join("log")).unwrap());
+    assert!(write.output().unwrap().status.success());
+    rig.await_text(&pane, "say: hello");
+}

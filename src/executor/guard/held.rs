@@ -28,6 +28,8 @@ pub struct HeldPane<'a> {
     pub turn: Turn,
     /// Set once a shell has been typed to. Its plug-ins may run a program at each key.
     pub may_have_a_helper: bool,
+    /// Set while a wrapped agent may draw its screen again, and so get its name back.
+    may_be_renamed: bool,
 }
 
 impl<'a> HeldPane<'a> {
@@ -39,6 +41,7 @@ impl<'a> HeldPane<'a> {
             turn: Turn::take(&look).await?,
             look,
             may_have_a_helper: false,
+            may_be_renamed: false,
         };
         if pane.turn.was_waited_for {
             pane.refresh().await?;
@@ -73,6 +76,11 @@ impl<'a> HeldPane<'a> {
             let look = self.observer.look_again(&self.look, ANCHOR_ROWS).await?;
             match look.filter(|look| !look.pane.dead) {
                 Some(look) if look.identity() == self.look.identity() => break look,
+                Some(look)
+                    if self.may_be_renamed && look.identity().is_renamed(&self.look.identity()) =>
+                {
+                    break look;
+                }
                 Some(_) if self.may_have_a_helper && started.elapsed() < SLOWEST_HELPER => {
                     sleep(HELPER_PAUSE).await
                 }
@@ -88,7 +96,9 @@ impl<'a> HeldPane<'a> {
     pub async fn outwait_redraw(&mut self, may_be_redrawing: impl Fn(&Look) -> bool) -> Result<()> {
         if may_be_redrawing(&self.look) {
             let is_drawn = |look: &Look, _| (!may_be_redrawing(look)).then_some(());
+            self.may_be_renamed = self.look.agent().is_none();
             self.await_sign("a redraw", REDRAW_TIMEOUT, is_drawn).await?;
+            self.may_be_renamed = false;
         }
         Ok(())
     }
