@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::built_in::{BUILT_IN, NOT_RUN, built_in};
+use super::built_in::{BUILT_IN, NOT_RUN, ONCE_FREE, built_in};
 use super::{Command, Error, Profile, Turns};
 use crate::screen::Patterns;
 use crate::text::nearest;
@@ -21,7 +21,6 @@ impl Profiles {
     /// The built-in names, then the user's own.
     pub fn names(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();
-        let runs = |table: &Table| table.contains_key("command") || table.contains_key("versions");
         let own = self.user.iter().filter(|(_, table)| runs(table)).map(|(name, _)| &**name);
         let names = BUILT_IN.iter().map(|(name, _)| *name).chain(own);
         names.filter(|name| seen.insert(*name)).collect()
@@ -86,6 +85,9 @@ impl Profiles {
     fn layered(&self, name: &str) -> Result<Profile, toml::de::Error> {
         let mut base = built_in_table(name)?;
         let mut user = self.user.get(name).cloned().unwrap_or_default();
+        if ONCE_FREE.contains(&name) && runs(&user) {
+            base.retain(|key, _| ["install", "mcp"].contains(&key));
+        }
         let built_in_versions = base.remove("versions");
         let versions = user.remove("versions").or(built_in_versions);
         let versions: Vec<Table> = versions.map_or(Ok(Vec::new()), Value::try_into)?;
@@ -111,6 +113,10 @@ impl Profile {
         let name = command.program.rsplit('/').next().unwrap_or_default().to_owned();
         Ok(Self { name, command, run_here: true, ..Self::default() })
     }
+}
+
+fn runs(table: &Table) -> bool {
+    table.contains_key("command") || table.contains_key("versions")
 }
 
 /// The profile of a fork has `like`, and only what differs from the profile that this names.

@@ -37,6 +37,17 @@ fn the_built_in_agents_keep_their_names_and_take_a_users_fields() {
 }
 
 #[test]
+fn a_users_own_agent_is_not_changed_by_a_later_built_in_one_of_its_name() {
+    let rig = Rig::new();
+    let script = rig.write("own", r#"echo "plain text$*$COPILOT_HOME$KILO_CONFIG_CONTENT""#);
+    for name in ["copilot", "droid", "kilo", "pi"] {
+        let config = format!("agents.{name}.command = 'sh {}'", script.display());
+        rig.write(".config/kimi-tmux/config.toml", &config);
+        assert_eq!(ask(&rig, name).exits(0).stdout, "plain text\n");
+    }
+}
+
+#[test]
 fn an_agent_gets_its_arguments_files_variables_input_and_folder() {
     let rig = configured();
     let script = r#"
