@@ -164,10 +164,22 @@ fn choose<'a>(profile: &'a Profile, said: &str) -> Result<&'a Profile, Error> {
 /// The first word that starts with a digit, from the word "version" on if there is one.
 fn version_in(said: &str) -> Option<&str> {
     let words = said.split_once("version").map_or(said, |(_, rest)| rest).split_whitespace();
-    let mut words = words.map(|word| word.trim_start_matches('v'));
+    let mut words = words.map(|word| word.trim_start_matches('v').trim_end_matches('.'));
     words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn numbers(version: &str) -> Vec<u64> {
     version.split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_comes_without_what_is_around_it() {
+        for said in ["1.0.2", "tool, version v1.0.2", "Some CLI 1.0.2.\nRun it to update."] {
+            assert_eq!(version_in(said), Some("1.0.2"), "{said}");
+        }
+    }
 }
