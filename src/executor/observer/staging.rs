@@ -129,6 +129,10 @@ impl Stage<'_> {
                 look.state(),
                 look.text()
             );
+            // tmux can miss a child's exit, and then draws its notice only when another child exits.
+            if look.pane.dead {
+                self.server.run(Command::new("run-shell").operands(["true"])).await.unwrap();
+            }
             last = look;
         }
     }
