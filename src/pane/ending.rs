@@ -55,7 +55,7 @@ pub enum CommandEnding {
 #[derive(Debug, Clone, PartialEq)]
 pub enum ReplyEnding {
     Answered,
-    /// Another message reached it before it had answered ours.
+    /// It was interrupted, or another message reached it, before it had answered ours.
     CutShort,
     /// It has long been idle, but work that it started for us is still running.
     LeftRunning,

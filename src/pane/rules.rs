@@ -110,11 +110,12 @@ pub fn may_write(
 }
 
 /// Whether a refusal of this write could be due to a look that fell into an agent's redraw.
-pub fn may_be_redrawing(look: &Look, write: Write, knowledge: &Knowledge) -> bool {
+/// `knowledge` may cost a file's read, so it is asked for only where it matters.
+pub fn may_be_redrawing(look: &Look, write: Write, knowledge: impl FnOnce() -> Knowledge) -> bool {
     match &look.program {
         Program::Agent(..) => look.is_unreadable_agent() && write.may_approve_something(),
         // A wrapped agent is known only while its screen is whole.
-        Program::Other => knowledge.read.as_ref().is_some_and(|it| it.is_renamed(&look.identity())),
+        Program::Other => knowledge().read.is_some_and(|it| it.is_renamed(&look.identity())),
         _ => false,
     }
 }

@@ -68,8 +68,10 @@ impl Guard {
         if is_asked {
             pane.refresh().await?;
         }
-        let knowledge = self.ledger.knowledge_of(&pane.look.pane);
-        pane.outwait_redraw(|look| rules::may_be_redrawing(look, write, &knowledge)).await?;
+        let may_be_redrawing = |look: &Look| {
+            rules::may_be_redrawing(look, write, || self.ledger.knowledge_of(&look.pane))
+        };
+        pane.outwait_redraw(may_be_redrawing).await?;
         let allowed = self.check(&pane.look, write)?;
         self.ledger.write_allowed(&pane.look.pane);
         Ok(WritablePane::new(pane, allowed))

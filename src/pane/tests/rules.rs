@@ -98,7 +98,7 @@ fn a_wrapped_agent_whose_screen_is_blank_is_given_time_to_draw_it() {
         })
     };
     let (drawn, blank, enter) = (behind_ssh(false), behind_ssh(true), strokes("", &["Enter"]));
-    let waits = |now, read| may_be_redrawing(now, Write::Strokes(&enter), &having_read(read));
+    let waits = |now, read| may_be_redrawing(now, Write::Strokes(&enter), || having_read(read));
     assert!(waits(&blank, &drawn) && !waits(&drawn, &drawn) && !waits(&blank, &blank));
 }
 
