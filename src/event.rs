@@ -36,6 +36,10 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         full_screen: bool,
     },
+    /// What one target of the call with this `id` gave, while it may still wait for others.
+    /// The call's result has it again.
+    #[non_exhaustive]
+    Part { id: u32, target: String, ok: bool, text: String },
     /// A message that another agent typed into our pane.
     #[non_exhaustive]
     Message { text: String },

@@ -17,6 +17,7 @@ mod executor;
 mod install;
 mod limits;
 mod matching;
+mod notify;
 mod pane;
 mod parse;
 mod piped;

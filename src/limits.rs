@@ -33,4 +33,6 @@ pub const VALUES_PER_CALL: usize = 1024;
 pub const READ_LINES: usize = 5000;
 /// The keys of one write.
 pub const KEYS: usize = 500;
+/// The targets of one wait.
+pub const WAIT_TARGETS: usize = 200;
 pub const WAIT: Duration = Duration::from_secs(3600);

@@ -1,6 +1,8 @@
 //! Children: each in a process group of its own, with a deadline and bounded output.
 
+use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -9,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
 use crate::limits::KIB;
+use crate::text;
 
 /// How long the pipes may stay open after the child exits. A daemon that it left can hold them.
 const PIPE_GRACE: Duration = Duration::from_millis(100);
@@ -35,9 +38,12 @@ pub struct Group {
 impl Group {
     pub fn start(command: &mut Command) -> Result<Self, Error> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = command.process_group(0).spawn().map_err(Error::Start)?;
+        Ok(Self::of(command.process_group(0).spawn().map_err(Error::Start)?))
+    }
+
+    fn of(child: Child) -> Self {
         let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Ok(Self { child, id })
+        Self { child, id }
     }
 
     /// Writes the input, and listens until the child exits or prints a line that `is_last`.
@@ -103,6 +109,35 @@ impl Drop for Group {
             // This fails only when the group is gone already.
             let _ = kill_process_group(id, Signal::KILL);
         }
+    }
+}
+
+/// A child that may outlast us. It holds none of our streams, whose readers would wait for it.
+pub struct Detached {
+    child: Child,
+    /// A file, since it would die of writing to a pipe once we have gone.
+    stderr: File,
+}
+
+impl Detached {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let stderr = tempfile::tempfile()?;
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(stderr.try_clone()?);
+        Ok(Self { child: command.process_group(0).spawn()?, stderr })
+    }
+
+    /// Waits for its end. If it has failed, returns its status and what it said.
+    pub async fn failure(&mut self) -> Option<String> {
+        let status = self.child.wait().await.ok().filter(|status| !status.success())?;
+        let mut said = vec![0; KIB];
+        let length = self.stderr.read_at(&mut said, 0).unwrap_or(0);
+        said.truncate(length);
+        Some(text::one_line(&format!("{status}. {}", lossy(said)), 300))
+    }
+
+    /// Ends it, and all that it started.
+    pub fn kill(self) {
+        drop(Group::of(self.child));
     }
 }
 

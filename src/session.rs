@@ -9,6 +9,7 @@ use crate::config::{Earlier, Settings};
 use crate::driver::{Driver, Log};
 use crate::event::{Event, Sink, Stop};
 use crate::executor::{Error, Executor, Listening, Setup, Transcripts};
+use crate::notify::Notifier;
 use crate::pane::claimant::{Claimant, Task};
 use crate::pane::target::Miss;
 use crate::report::saved::{Start, Writer};
@@ -23,16 +24,37 @@ pub struct Session {
     pub driver: Driver,
     /// The id of the saved run.
     pub id: Option<String>,
+    pub notifier: Arc<Notifier>,
 }
 
 impl Session {
-    /// Nothing is saved until tmux and the agent have been found.
     pub async fn start(
         settings: &Settings,
         earlier: Option<Earlier>,
         person: Person,
     ) -> Result<Self, Stop> {
+        let notifier = person.notifier.clone();
+        let session = Self::wire(settings, earlier, person).await;
+        if let Err(stop) = &session {
+            notifier.task_ends(stop).await;
+        }
+        session
+    }
+
+    /// Tells the user that a task has ended, and emits its last event.
+    pub async fn end_task(&mut self, stop: &Stop) {
+        self.notifier.task_ends(stop).await;
+        self.driver.log.emit(Event::Stop(stop.clone()));
+    }
+
+    /// Nothing is saved until tmux and the agent have been found.
+    async fn wire(
+        settings: &Settings,
+        earlier: Option<Earlier>,
+        person: Person,
+    ) -> Result<Self, Stop> {
         let shown = person.sink.clone();
+        let notifier = person.notifier.clone();
         let profile = settings.agents.chosen()?;
         let instruction = settings.instruction()?;
         let id = earlier.as_ref().map_or_else(text::nonce, |earlier| earlier.writer.id.clone());
@@ -59,25 +81,25 @@ impl Session {
             has_had_a_task: false,
             ran_out_of_rounds: false,
         };
-        Ok(Self { driver, id })
+        Ok(Self { driver, id, notifier })
     }
 }
 
-/// An executor for the calls of an agent that has started us.
-///
-/// With a `ledger_folder`, what it reads counts for that agent's next process too.
-pub async fn executor_for_caller(
-    settings: &Settings,
-    ledger_folder: Option<PathBuf>,
-) -> Result<Executor, Stop> {
+/// Whoever has started us for its calls: an agent, or a person at a shell.
+pub fn caller(settings: &Settings) -> Person {
     // Under an agent, the terminal is that agent's, and no place for our questions.
     let has_terminal = io::stderr().is_terminal() && io::stdout().is_terminal();
-    let person = Person {
-        terminal: has_terminal.then(Arc::default),
-        listening: Listening::Caller,
-        sink: Arc::new(report::show),
-    };
-    executor(settings, person, None, ledger_folder).await
+    let terminal = has_terminal.then(Arc::default);
+    Person::new(terminal, Listening::Caller, Arc::new(report::show), &settings.notify)
+}
+
+/// With a `ledger_folder`, what it reads counts for the caller's next process too.
+pub async fn executor_for_caller(
+    settings: &Settings,
+    caller: Person,
+    ledger_folder: Option<PathBuf>,
+) -> Result<Executor, Stop> {
+    executor(settings, caller, None, ledger_folder).await
 }
 
 async fn executor(

@@ -1,8 +1,8 @@
 //! `-i`: task after task, from the user and from other agents.
 
 use crate::driver::{Driver, Task};
-use crate::event::Event;
 use crate::report::{Exit, SUCCESS};
+use crate::session::Session;
 use crate::signals::{SIGINT, Signals};
 use crate::terminal::{Editor, FollowUp, Terminal};
 
@@ -14,7 +14,7 @@ const HELP: &str = "Type a task, or a follow-up. Ctrl-C stops a task. `exit` or 
 
 /// Goes on until `exit`, Ctrl-D, or a signal other than Ctrl-C.
 pub async fn converse(
-    driver: &mut Driver,
+    session: &mut Session,
     mut first_task: Option<Task>,
     mut editor: Editor,
     terminal: &Terminal,
@@ -39,6 +39,8 @@ pub async fn converse(
                 FollowUp::Message => None,
             },
         };
+        session.notifier.task_begins();
+        let driver = &mut session.driver;
         let stop = if let Some(task) = task {
             peer_turns = 0;
             signals.or(driver.run_task(task)).await
@@ -55,15 +57,15 @@ pub async fn converse(
             continue;
         };
         let stop = stop.unwrap_or_else(|stop| stop);
-        driver.log.emit(Event::Stop(stop.clone()));
-        if driver.ran_out_of_rounds {
+        session.end_task(&stop).await;
+        if session.driver.ran_out_of_rounds {
             terminal.line("The rounds are used up. To go on, type: go on");
         }
         if stop.signal.is_some_and(|signal| signal != SIGINT) {
             break stop.exit_code();
         }
     };
-    stop_listening(driver, terminal);
+    stop_listening(&mut session.driver, terminal);
     Ok(status)
 }
 

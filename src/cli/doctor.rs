@@ -36,7 +36,9 @@ fn describe_config(sources: &Sources) -> String {
 }
 
 async fn check_tmux(sources: &Sources) -> Result<String, Stop> {
-    let executor = session::executor_for_caller(&sources.settings()?, None).await?;
+    let settings = sources.settings()?;
+    let executor =
+        session::executor_for_caller(&settings, session::caller(&settings), None).await?;
     let connection = survey::connection(&executor).await.map(Words::from).map_err(Failure::from);
     let answer = Answer::of(connection, Form::WithNotes, executor.masking());
     if answer.ok { Ok(answer.text) } else { Err(Stop::failed(answer.text)) }

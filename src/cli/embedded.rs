@@ -36,10 +36,11 @@ async fn start_and_drive(task: &str, options: &[&str], sink: Sink) -> Result<Sto
     let mut sources = Sources::read(args.choices.clone())?;
     let earlier = args.resumed().map(|which| sources.resume(which)).transpose()?;
     let task = task_text(&args, "")?.ok_or_else(no_task)?;
-    let nobody = Person { terminal: None, listening: Listening::Nobody, sink };
-    let mut driver = Session::start(&sources.settings()?, earlier, nobody).await?.driver;
-    let stop = driver.run_task(task).await;
-    driver.log.emit(Event::Stop(stop.clone()));
-    driver.agent.close().await;
+    let settings = sources.settings()?;
+    let nobody = Person::new(None, Listening::Nobody, sink, &settings.notify);
+    let mut session = Session::start(&settings, earlier, nobody).await?;
+    let stop = session.driver.run_task(task).await;
+    session.end_task(&stop).await;
+    session.driver.agent.close().await;
     Ok(stop)
 }

@@ -75,11 +75,13 @@ impl<'a> Console<'a> {
         let earlier = args.resumed().map(|which| sources.resume(which)).transpose()?;
         let settings = sources.settings()?;
         let job = self.read_job(args, input).await?;
-        let person = Person {
-            terminal: Some(self.terminal.clone()),
-            listening: self.listen(&job, &settings)?,
-            sink: self.sink.clone(),
-        };
+        let listening = self.listen(&job, &settings)?;
+        let person = Person::new(
+            Some(self.terminal.clone()),
+            listening,
+            self.sink.clone(),
+            &settings.notify,
+        );
         let mut session = self.signals.or(Session::start(&settings, earlier, person)).await??;
         if is_on_a_tmux_screen(&settings) {
             self.signals.or(mention_popup(&mut session.driver)).await?;
@@ -89,8 +91,7 @@ impl<'a> Console<'a> {
             Job::Conversation { first_task } => {
                 let history = settings.saves.then(|| settings.environment.history_file());
                 let editor = Editor::new(history).map_err(Stop::failed)?;
-                converse(&mut session.driver, first_task, editor, &self.terminal, self.signals)
-                    .await
+                converse(&mut session, first_task, editor, &self.terminal, self.signals).await
             }
         };
         session.driver.agent.close().await;
@@ -128,12 +129,11 @@ impl<'a> Console<'a> {
     }
 
     async fn one_task(&mut self, session: &mut Session, task: Task) -> u8 {
-        let Session { driver, id } = session;
-        let stop = self.signals.or(driver.run_task(task)).await.unwrap_or_else(|stop| stop);
-        stop_listening(driver, &self.terminal);
-        driver.log.emit(Event::Stop(stop.clone()));
-        if driver.ran_out_of_rounds {
-            self.terminal.line(&match id {
+        let stop = self.signals.or(session.driver.run_task(task)).await.unwrap_or_else(|stop| stop);
+        stop_listening(&mut session.driver, &self.terminal);
+        session.end_task(&stop).await;
+        if session.driver.ran_out_of_rounds {
+            self.terminal.line(&match &session.id {
                 Some(id) => format!("To go on: kimi-tmux --resume {id}"),
                 None => {
                     "This run was not saved. To give the next one more time, raise --rounds".into()

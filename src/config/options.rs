@@ -81,6 +81,10 @@ options! {
     #[arg(long, value_name = SWITCH, help_heading = AGENT)]
     no_save: bool => Forgotten,
 
+    /// Start CMD, with a line of text, when the task ends or needs you
+    #[arg(long, value_name = "CMD")]
+    notify: String => Forgotten,
+
     /// The server's socket [env: TMUX_BRIDGE_SOCKET]
     #[arg(short = 'S', long, value_name = "PATH", help_heading = TMUX, conflicts_with = "socket_name")]
     socket: PathBuf => Kept,

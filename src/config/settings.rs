@@ -11,6 +11,7 @@ use super::environment::Environment;
 use super::instructions;
 use super::options::{Choices, is_on};
 use crate::event::Stop;
+use crate::notify::{self, Notify};
 use crate::pane::claimant::Claimant;
 use crate::pane::rules::Policy;
 use crate::pane::target::check_name;
@@ -38,6 +39,7 @@ pub struct Settings {
     /// The targets of the only panes that may be seen.
     pub only_panes: Option<Vec<String>>,
     pub masking: Masking,
+    pub notify: Notify,
     pub debug_log: Option<DebugLog>,
     instructions_file: Option<PathBuf>,
     /// What all of the above were made from, for a saved run.
@@ -80,6 +82,7 @@ impl Settings {
             } else {
                 Masking::On(redactor.clone())
             },
+            notify: Notify { command: notify_command(&choices)?, redactor: redactor.clone() },
             debug_log: debug_log(environment, redactor)?,
             instructions_file,
             choices,
@@ -160,6 +163,14 @@ fn only_panes(choices: &Choices) -> Result<Option<Vec<String>>, Stop> {
         ));
     }
     Ok(choices.pane.clone())
+}
+
+/// An empty one turns the config file's off.
+fn notify_command(choices: &Choices) -> Result<Option<notify::Command>, Stop> {
+    let words = shell_words::split(choices.notify.as_deref().unwrap_or_default())
+        .map_err(|error| Stop::usage(format!("--notify has a {error}. Quote it as for a shell")))?;
+    let mut words = words.into_iter();
+    Ok(words.next().map(|program| notify::Command { program, arguments: words.collect() }))
 }
 
 fn redactor(choices: &Choices, environment: &Environment) -> Result<Redactor, Stop> {

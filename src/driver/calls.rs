@@ -1,8 +1,11 @@
 //! Runs the calls of one reply, in order.
 
 use std::collections::{HashMap, VecDeque};
+use std::pin::pin;
 
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
 
 use super::log::Log;
 use crate::call::{Call, Written};
@@ -10,7 +13,9 @@ use crate::event::{Event, Stop};
 use crate::executor::actions::read;
 use crate::executor::{Executor, LookRequest};
 use crate::parse::Problem;
-use crate::tools::{self, Answer, Batching, Form, Ready, Started, Toolbox, Words};
+use crate::tools::{
+    self, Answer, Arrival, Batching, Form, Part, Ready, Rest, Started, Toolbox, Words,
+};
 
 const SKIPPED: &str = "Skipped, because an earlier call of this reply failed. Nothing was done.";
 /// Bounds what one tmux process prints for reads in a row.
@@ -34,8 +39,10 @@ pub struct Calls<'a> {
     toolbox: &'a Toolbox,
     failures: &'a mut Failures,
     log: &'a mut Log,
-    /// Messages that were sent, and whose replies have not been waited for.
-    waiting: Vec<Waiting<'a>>,
+    /// The calls that wait, such as messages whose replies have not come.
+    waiting: FuturesUnordered<BoxFuture<'a, (Announced, Arrival<'a>)>>,
+    /// By each such call's id, the id of the one pane that it waits on, if it is a message.
+    awaited: HashMap<u32, Option<String>>,
     /// Set once a write has failed or a call was unfit. No later call may change anything then.
     halted: bool,
     /// How many calls were started.
@@ -57,12 +64,6 @@ struct Announced {
     call: Call,
 }
 
-struct Waiting<'a> {
-    announced: Announced,
-    pane: Option<String>,
-    rest: BoxFuture<'a, tools::Result<Words>>,
-}
-
 impl<'a> Calls<'a> {
     pub fn new(
         executor: &'a Executor,
@@ -70,7 +71,16 @@ impl<'a> Calls<'a> {
         failures: &'a mut Failures,
         log: &'a mut Log,
     ) -> Self {
-        Self { executor, toolbox, failures, log, waiting: Vec::new(), halted: false, ran: 0 }
+        Self {
+            executor,
+            toolbox,
+            failures,
+            log,
+            waiting: FuturesUnordered::new(),
+            awaited: HashMap::new(),
+            halted: false,
+            ran: 0,
+        }
     }
 
     /// Returns how many calls were run. Only a tmux that can't be used is an error.
@@ -126,13 +136,23 @@ impl<'a> Calls<'a> {
             return Ok(());
         }
         self.ran += 1;
-        match ready.start(self.executor, Form::WithNotes).await {
+        let mut start = pin!(ready.start(self.executor, Form::WithNotes));
+        // A message may wait long for a busy receiver, and earlier ones are answered meanwhile.
+        let started = loop {
+            tokio::select! {
+                biased;
+                started = &mut start => break started,
+                Some((earlier, arrival)) = self.waiting.next() => self.take_in(earlier, arrival)?,
+            }
+        };
+        match started {
             Started::Ended(result) => {
                 self.halted |= changes && result.is_err();
                 self.finish(announced, result)
             }
             Started::Waiting(rest) => {
-                self.waiting.push(Waiting { announced, pane, rest });
+                self.awaited.insert(announced.id, pane);
+                self.wait_for(announced, rest);
                 Ok(())
             }
         }
@@ -154,19 +174,42 @@ impl<'a> Calls<'a> {
             }
             Batching::Alone => None,
         };
-        if pane.is_none() || self.waiting.iter().any(|waiting| waiting.pane == pane) {
+        let is_in_the_way = |awaited: &Option<String>| awaited.is_none() || *awaited == pane;
+        if pane.is_none() || self.awaited.values().any(is_in_the_way) {
             self.await_replies().await?;
         }
         Ok(pane)
     }
 
+    fn wait_for(&mut self, announced: Announced, rest: Rest<'a>) {
+        self.waiting.push(Box::pin(async { (announced, rest.await) }));
+    }
+
+    /// Each is emitted, and so saved, as it comes.
     async fn await_replies(&mut self) -> Result<(), Stop> {
-        let ends =
-            self.waiting.drain(..).map(async |waiting| (waiting.announced, waiting.rest.await));
-        for (announced, result) in join_all(ends).await {
-            self.finish(announced, result)?;
+        while let Some((announced, arrival)) = self.waiting.next().await {
+            self.take_in(announced, arrival)?;
         }
         Ok(())
+    }
+
+    fn take_in(&mut self, announced: Announced, arrival: Arrival<'a>) -> Result<(), Stop> {
+        let id = announced.id;
+        match arrival {
+            Arrival::End(result) => {
+                self.awaited.remove(&id);
+                self.finish(announced, result)
+            }
+            Arrival::Parts(parts, rest) => {
+                for Part { target, result } in parts {
+                    let Answer { ok, text, .. } =
+                        Answer::of(result, Form::WithNotes, self.executor.masking());
+                    self.log.emit(Event::Part { id, target, ok, text });
+                }
+                self.wait_for(announced, rest);
+                Ok(())
+            }
+        }
     }
 
     fn finish(&mut self, announced: Announced, result: tools::Result<Words>) -> Result<(), Stop> {

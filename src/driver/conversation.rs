@@ -13,6 +13,7 @@ use crate::text;
 
 const UNKNOWN: &str =
     "The run was cut off during this call, so its outcome is unknown. Look before you repeat it.";
+const REST_UNKNOWN: &str = "The run was cut off here, so nothing is known of the other targets.";
 const STOPPED: &str = "The run stopped here. Calls with no result above were not run.";
 const CANCELLED: &str = "The user stopped that task. Go on with it only if they ask you to.";
 const CUT: &str = "[cut to save room]";
@@ -82,10 +83,16 @@ impl Conversation {
                     _ => self.parts.push(Part::Results(vec![answered])),
                 }
             }
+            // It stands only if the run is cut off before the call's result.
+            Event::Part { id, text, .. } => {
+                if let Some(result) = self.result_of(*id) {
+                    let earlier =
+                        result.text.trim_end_matches(UNKNOWN).trim_end_matches(REST_UNKNOWN);
+                    result.text = format!("{earlier}{}\n{REST_UNKNOWN}", inert(text));
+                }
+            }
             Event::Result { id, ok, text, full_screen, .. } => {
-                if let Some(Part::Results(results)) = self.parts.last_mut()
-                    && let Some(result) = results.iter_mut().rfind(|result| result.id == *id)
-                {
+                if let Some(result) = self.result_of(*id) {
                     result.ok = *ok;
                     result.text = if *full_screen { inert(&squeeze(text)) } else { inert(text) };
                 }
@@ -102,6 +109,11 @@ impl Conversation {
             }
             _ => {}
         }
+    }
+
+    fn result_of(&mut self, id: u32) -> Option<&mut Answered> {
+        let Some(Part::Results(results)) = self.parts.last_mut() else { return None };
+        results.iter_mut().rfind(|result| result.id == id)
     }
 
     /// For an agent that has had none of it.

@@ -69,6 +69,12 @@ pub enum ReplyEnding {
     Gone,
 }
 
+impl Ending {
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::TimedOut(_) | Self::Reply(ReplyEnding::TimedOut(_)))
+    }
+}
+
 impl CommandEnding {
     pub fn is_still_running(self) -> bool {
         matches!(self, Self::Asks | Self::WaitsForInput | Self::TimedOut(_))

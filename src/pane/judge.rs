@@ -13,6 +13,8 @@ use crate::text;
 pub const FOLLOW_UP_PROMPT: &str = "kimi-tmux> ";
 /// How another `kimi-tmux` shows that it waits for its user's yes.
 pub const CONFIRM_PROMPT: &str = "Allow? [y]es, [n]o and why, [a]lways for this pane: ";
+/// The same, for a dialog in a third pane.
+pub const DECIDE_PROMPT: &str = "Approve? [y]es, [n]o, or answer it in its pane: ";
 /// Programs that lead to another terminal. Others may too, but only behind these is `❯` a shell's.
 #[rustfmt::skip]
 const RELAYS: [&str; 16] = [
@@ -159,7 +161,10 @@ fn judge_peer(sighting: &Sighting) -> Verdict {
     match line.strip_prefix(FOLLOW_UP_PROMPT.trim_end()).map(str::trim) {
         Some("") => Activity::Idle.because("a kimi-tmux shows its empty prompt"),
         Some(draft) => Activity::Draft(draft.into()).because("text follows a kimi-tmux's prompt"),
-        None if line.starts_with(CONFIRM_PROMPT.trim_end()) => {
+        None if [CONFIRM_PROMPT, DECIDE_PROMPT]
+            .iter()
+            .any(|it| line.starts_with(it.trim_end())) =>
+        {
             let request = text.rsplit("\n\n").next().unwrap_or(line);
             let question = Question { kind: Asks::Permission, text: request.into() };
             Activity::Asking(question).because("a kimi-tmux asks its user to confirm")

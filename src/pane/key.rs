@@ -39,6 +39,15 @@ impl Key {
         Self { name: "Enter".into(), character: Some('\r') }
     }
 
+    pub fn escape() -> Self {
+        Self { name: "Escape".into(), character: Some('\x1b') }
+    }
+
+    /// For a letter or a digit.
+    pub fn letter(letter: char) -> Self {
+        Self { name: letter.into(), character: Some(letter) }
+    }
+
     pub fn page_up() -> Self {
         Self { name: "PageUp".into(), character: None }
     }

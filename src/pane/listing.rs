@@ -88,6 +88,12 @@ impl Pane {
         format!("{}:{}.{}", self.place.session, self.place.window, self.index)
     }
 
+    /// Whether both have the same key.
+    pub fn is(&self, other: &Self) -> bool {
+        self.id == other.id
+            && (self.server_pid, self.server_started) == (other.server_pid, other.server_started)
+    }
+
     /// Names the pane among those of all servers, past and present. Saved runs hold this form.
     pub fn key(&self) -> String {
         format!("{}-{}-{}", self.server_pid, self.server_started, self.id)

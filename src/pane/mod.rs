@@ -3,6 +3,8 @@
 //! All of this is pure: it starts no process and reads no clock. The executor takes the looks, asks
 //! these functions what they mean, and acts on the answer.
 
+pub mod attention;
+pub mod board;
 pub mod caller;
 pub mod carrier;
 pub mod claim;
@@ -23,6 +25,7 @@ pub mod look;
 pub mod mark;
 pub mod mention;
 pub mod moment;
+pub mod offer;
 pub mod origin;
 pub mod prompt;
 pub mod recording;

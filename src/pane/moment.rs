@@ -18,6 +18,12 @@ impl Moment {
         self.quiet.is_zero()
     }
 
+    /// The moment of the next look.
+    pub fn next(self, elapsed: Duration, shows_change: bool) -> Self {
+        let quiet = self.quiet + elapsed.saturating_sub(self.elapsed);
+        Self { elapsed, quiet: if shows_change { Duration::ZERO } else { quiet } }
+    }
+
     /// How long ago an earlier moment of the same wait was.
     pub fn since(self, earlier: Self) -> Duration {
         self.elapsed.saturating_sub(earlier.elapsed)

@@ -10,6 +10,7 @@ use super::look::Look;
 use super::moment::Moment;
 use super::origin::Origin;
 use super::trail::Trail;
+use super::wait::Until;
 use crate::screen::{self, Activity, Answer, History, Receiver};
 use crate::transcript::{Bookmark, Progress, Turn};
 
@@ -55,9 +56,10 @@ impl Sent {
     }
 }
 
-pub struct Replying<'a> {
-    sent: &'a Sent,
+pub struct Replying {
+    pub sent: Sent,
     timeout: Duration,
+    for_user: bool,
     receiver: Option<Receiver>,
     /// The process group that got the message.
     group: u32,
@@ -71,11 +73,12 @@ pub struct Replying<'a> {
     progressed: Moment,
 }
 
-impl<'a> Replying<'a> {
-    pub fn new(look: &Look, sent: &'a Sent, timeout: Duration) -> Self {
+impl Replying {
+    pub fn new(look: &Look, sent: Sent, until: &Until) -> Self {
         Self {
             sent,
-            timeout,
+            timeout: until.timeout,
+            for_user: until.for_user,
             receiver: look.agent().cloned(),
             group: look.front.group,
             has_worked: look.activity == Activity::Working,
@@ -119,7 +122,9 @@ impl<'a> Replying<'a> {
             _ if !is_taken_back && self.is_done(turn, is_idle, moment) => {
                 Some(ReplyEnding::Answered)
             }
-            (Activity::Asking(_), _) if stood >= QUESTION_STANDS => Some(ReplyEnding::Asks),
+            (Activity::Asking(_), _) if stood >= QUESTION_STANDS && !self.for_user => {
+                Some(ReplyEnding::Asks)
+            }
             (_, Some(Progress::AwaitsBackground)) if is_idle && stood >= BACKGROUND_PATIENCE => {
                 Some(ReplyEnding::LeftRunning)
             }

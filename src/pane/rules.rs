@@ -7,6 +7,7 @@ use super::header::{Message, has_header};
 use super::key::Key;
 use super::line::{self, Begun};
 use super::look::{Identity, Look, Program};
+use super::offer::Offer;
 use super::refusal::Refusal;
 use super::reply::Sent;
 use super::shell::Shell;
@@ -130,6 +131,12 @@ pub fn may_scroll(look: &Look, unanswered: Option<&Sent>) -> Result<(), Refusal>
         return Err(Refusal::KeyWouldReachOthers { key: Key::page_up().name });
     }
     Ok(())
+}
+
+/// The user's own answer needs no read, and holds only for the dialog that they were shown.
+pub fn may_pass_on(look: &Look, offer: &Offer) -> Result<(), Refusal> {
+    takes_input(look)?;
+    if offer.holds_for(look) { Ok(()) } else { Err(Refusal::Changed) }
 }
 
 /// A shell is ended only if that loses nothing. Its line must then still be proved empty.

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::screen::{Asks, Input};
 
 /// Interfaces take an Enter that closely follows text for a new line in a paste. Codex needs 250 ms.
-pub(super) const ENTER_PAUSE: Duration = Duration::from_millis(300);
+pub const ENTER_PAUSE: Duration = Duration::from_millis(300);
 /// Between two runs of keys. A key that closely follows Escape is read as Meta and that key.
 const KEY_PAUSE: Duration = Duration::from_millis(100);
 const LINE_ENDS: [char; 2] = ['\n', '\r'];

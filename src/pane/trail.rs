@@ -59,6 +59,10 @@ pub struct Trail {
     /// The latest look; the last one, once the pane has closed.
     pub look: Look,
     pub gone: Option<Gone>,
+    /// Whether the mark may be moved on.
+    pub moves_on: bool,
+    /// Taken with `look`, but with less scrollback. The trail goes on from it once `look` has been examined.
+    pub near: Option<Look>,
     pub(super) origin: Origin,
     /// How many lines of the look are old.
     old_lines: usize,
@@ -79,6 +83,8 @@ impl Trail {
     pub fn new(look: Look, origin: Origin) -> Self {
         Self {
             gone: None,
+            moves_on: true,
+            near: None,
             origin,
             old_lines: look.line_count(),
             passed: String::new(),
@@ -89,6 +95,11 @@ impl Trail {
             has_moved: false,
             look,
         }
+    }
+
+    /// A trail whose every look reaches back to the first mark. An agent may redraw all of its answer.
+    pub fn whole(look: Look, origin: Origin) -> Self {
+        Self { moves_on: false, ..Self::new(look, origin) }
     }
 
     /// How much scrollback a look needs to reach the mark, if the pane scrolls on as it did.
@@ -131,8 +142,9 @@ impl Trail {
         Depth::Enough
     }
 
-    /// Goes on from a look with less scrollback, which was taken at the same moment as the latest.
-    pub fn move_on(&mut self, near: Look) {
+    /// Goes on from `near`, if there is such a look.
+    pub fn move_on(&mut self) {
+        let Some(near) = self.near.take() else { return };
         let lines_above = self.look.line_count().saturating_sub(near.line_count());
         // Lines may wrap, so this guess at how many have left the screen is a low one.
         let settled = near.line_count() * near.rows / (near.rows + near.pane.height).max(1) * 2 / 3;

@@ -29,6 +29,8 @@ pub struct Until {
     /// So much quiet ends it too.
     pub idle: Option<Duration>,
     pub timeout: Duration,
+    /// Whether it goes on while the pane asks something, for the user to answer.
+    pub for_user: bool,
 }
 
 impl Until {
@@ -49,14 +51,15 @@ impl Until {
         }
         let is_idle = trail.look.activity == Activity::Idle && moment.quiet >= IDLE_STANDS;
         let is_done = running.is_none() && (trail.prompt_stands(moment) || is_idle);
+        let timed_out = (moment.elapsed >= self.timeout).then_some(Ending::TimedOut(self.timeout));
         if trail.look.question().is_some() {
-            Some(Ending::Asks)
+            if self.for_user { timed_out } else { Some(Ending::Asks) }
         } else if self.idle.is_some_and(|idle| moment.quiet >= idle) {
             Some(Ending::Quiet(moment.quiet))
         } else if self.patterns.is_empty() && is_done {
             Some(Ending::Done)
         } else {
-            (moment.elapsed >= self.timeout).then_some(Ending::TimedOut(self.timeout))
+            timed_out
         }
     }
 

@@ -1,5 +1,6 @@
 //! The readers of a run's events: progress on stderr, JSON lines, and the saved run.
 
+mod board;
 mod debug_log;
 mod json;
 mod markdown;
@@ -9,6 +10,7 @@ mod progress;
 mod recording;
 pub mod saved;
 
+pub use board::board_for_stdout;
 pub use debug_log::DebugLog;
 pub use json::json_line;
 pub use output::{Exit, SUCCESS, notice, print, show};

@@ -50,13 +50,16 @@ impl Printer {
 
     fn show_progress(&self, event: &Event) {
         let mut progress = lock(&self.progress);
+        let ends_a_wait = progress.ends_a_wait(event);
         let line = progress.line(event);
+        // Events that go to the same screen would be drawn over.
+        let spins = io::stderr().is_terminal()
+            && (self.stdout == Stdout::Answer || !io::stdout().is_terminal());
         if !matches!(event, Event::Notice { .. }) {
-            // Events that go to the same screen would be drawn over.
-            let may_spin = self.stdout == Stdout::Answer || !io::stdout().is_terminal();
-            self.terminal.spin(progress.waiting_for(event).filter(|_| may_spin));
+            self.terminal.spin(progress.waiting_for(event).filter(|_| spins));
         }
-        if let Some(line) = line {
+        let still_awaited = progress.still_awaited().filter(|_| ends_a_wait && !spins);
+        for line in line.into_iter().chain(still_awaited) {
             self.terminal.line(&line);
         }
     }

@@ -1,10 +1,13 @@
 //! Events as lines for a person.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use serde_json::{Map, Value};
 
 use crate::call::Call;
 use crate::event::{Event, Reason, Stop};
-use crate::terminal::{BAD, BOLD, DIM, GOOD, WARN};
+use crate::terminal::{Awaited, BAD, BOLD, DIM, GOOD, WARN};
 use crate::text::{one_line, plain};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -20,7 +23,14 @@ pub enum Verbosity {
 pub struct Progress {
     verbosity: Verbosity,
     /// Calls that have no result yet.
-    open: BTreeMap<u32, String>,
+    open: BTreeMap<u32, Open>,
+}
+
+struct Open {
+    call: String,
+    /// The targets that it still waits on, if it is a wait or a message.
+    awaited: Vec<String>,
+    since: Instant,
 }
 
 impl Progress {
@@ -35,7 +45,7 @@ impl Progress {
             Event::Stop(stop) => {
                 let cut_off = std::mem::take(&mut self.open)
                     .into_values()
-                    .map(|call| format!("  ? {call}  its outcome is unknown"));
+                    .map(|open| format!("  ? {}  its outcome is unknown", open.call));
                 Some(cut_off.chain(ending(stop)).collect::<Vec<_>>().join("\n"))
                     .filter(|lines| !lines.is_empty())
             }
@@ -58,18 +68,26 @@ impl Progress {
                 } else {
                     call.trim_start_matches("tmux_")
                 };
-                self.open.insert(*id, if full { call.into() } else { one_line(call, 80) });
+                let call = if full { call.into() } else { one_line(call, 80) };
+                self.open.insert(
+                    *id,
+                    Open { call, awaited: awaited_by(name, args), since: Instant::now() },
+                );
                 None
             }
+            Event::Part { id, target, ok, text } => {
+                self.open.get_mut(id)?.awaited.retain(|awaited| awaited != target);
+                let (heading, text) = text.split_once('\n')?;
+                Some(outcome_line(
+                    &plain(heading.trim_matches(['=', ' '])),
+                    *ok,
+                    text,
+                    self.verbosity,
+                ))
+            }
             Event::Result { id, ok, text, .. } => {
-                let (style, sign) = if *ok { (GOOD, '✓') } else { (BAD, '✗') };
-                let call = self.open.remove(id).unwrap_or_default();
-                let outcome = if full {
-                    format!("\n{}", indented(text, "      "))
-                } else {
-                    format!("  {}", plain(&if *ok { summary(text) } else { failure(text) }))
-                };
-                Some(format!("  {style}{sign}{style:#} {BOLD}{call}{BOLD:#}{DIM}{outcome}{DIM:#}"))
+                let call = self.open.remove(id).map(|open| open.call).unwrap_or_default();
+                Some(outcome_line(&call, *ok, text, self.verbosity))
             }
             Event::Scene { text } if full => Some(format!("{DIM}{}{DIM:#}", indented(text, ""))),
             Event::Task { .. }
@@ -80,12 +98,52 @@ impl Progress {
     }
 
     /// What we wait for after this event.
-    pub fn waiting_for(&self, event: &Event) -> Option<&str> {
-        let call = self.open.values().next_back().map(String::as_str);
-        let label =
-            if matches!(event, Event::Round { .. }) { Some("the agent is thinking") } else { call };
-        label.filter(|_| self.verbosity != Verbosity::Quiet)
+    pub fn waiting_for(&self, event: &Event) -> Option<Awaited> {
+        let from_now = |label: &str| Awaited { label: label.into(), time: Duration::ZERO };
+        match event {
+            _ if self.verbosity == Verbosity::Quiet => None,
+            Event::Round { .. } => Some(from_now("the agent is thinking")),
+            _ => self
+                .panes_awaited()
+                .or_else(|| Some(from_now(&self.open.values().next_back()?.call))),
+        }
     }
+
+    /// The same as a line, for where no spinner shows: who is left once one of several has ended.
+    pub fn still_awaited(&self) -> Option<String> {
+        let Awaited { label, time } = self.panes_awaited()?;
+        Some(format!("  {DIM}still {label}, after {} s{DIM:#}", time.as_secs()))
+    }
+
+    /// Whether this event ends the wait for some pane.
+    pub fn ends_a_wait(&self, event: &Event) -> bool {
+        let (Event::Part { id, .. } | Event::Result { id, .. }) = event else { return false };
+        self.open.get(id).is_some_and(|open| !open.awaited.is_empty())
+    }
+
+    fn panes_awaited(&self) -> Option<Awaited> {
+        let waits = || self.open.values().filter(|open| !open.awaited.is_empty());
+        let targets: Vec<_> = waits().flat_map(|open| &open.awaited).map(String::as_str).collect();
+        let label = one_line(&plain(&format!("waiting for {}", targets.join(", "))), 200);
+        Some(Awaited { label, time: waits().next()?.since.elapsed() })
+    }
+}
+
+fn awaited_by(name: &str, args: &Map<String, Value>) -> Vec<String> {
+    if name != "tmux_wait" && args.get("wait").is_none_or(|wait| wait != true) {
+        return Vec::new();
+    }
+    let several = args.get("targets").and_then(Value::as_array).into_iter().flatten();
+    several.chain(args.get("target")).filter_map(Value::as_str).map(Into::into).collect()
+}
+
+fn outcome_line(what: &str, ok: bool, text: &str, verbosity: Verbosity) -> String {
+    let (style, sign) = if ok { (GOOD, '✓') } else { (BAD, '✗') };
+    let outcome = match verbosity {
+        Verbosity::Full => format!("\n{}", indented(text, "      ")),
+        _ => format!("  {}", plain(&if ok { summary(text) } else { failure(text) })),
+    };
+    format!("  {style}{sign}{style:#} {BOLD}{what}{BOLD:#}{DIM}{outcome}{DIM:#}")
 }
 
 fn ending(stop: &Stop) -> Option<String> {

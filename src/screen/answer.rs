@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::grid::is_rule;
+use super::grid::{inner, is_rule};
 use super::hints::shows_work;
 use super::input_box::prompt_width;
 use super::known::main_text;
@@ -41,6 +41,11 @@ impl History {
             None => without_prompt(transcript),
         };
         Self(text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect())
+    }
+
+    /// The last line that has words.
+    pub fn last_line(&self) -> Option<&str> {
+        self.0.iter().rfind(|line| line.contains(char::is_alphanumeric)).map(|line| inner(line))
     }
 
     /// Adds the page that shows after scrolling up. False if it shows nothing new.

@@ -59,8 +59,12 @@ fn without_input_box(screen: &Screen, rows: &[Row], text: &str, patterns: &Patte
     };
     let in_dialog =
         || permission(&text[dialog(screen, text, patterns)?], "the `dialog` pattern fits");
-    let in_overlay =
-        || permission(patterns.overlay.last_in(text)?.as_str(), "the `overlay` pattern fits");
+    let in_overlay = || {
+        permission(
+            &cut_out(text, patterns.overlay.last_in(text)?.range()),
+            "the `overlay` pattern fits",
+        )
+    };
     if let Some(asking) = in_dialog().or_else(in_overlay) {
         return asking;
     }
@@ -76,6 +80,18 @@ fn without_input_box(screen: &Screen, rows: &[Row], text: &str, patterns: &Patte
         }
         _ => general,
     }
+}
+
+/// An overlay without what shows beside it. Its columns are those of the frame that it starts with.
+fn cut_out(text: &str, overlay: Range<usize>) -> String {
+    let start = text[..overlay.start].rfind('\n').map_or(0, |at| at + 1);
+    let Some((top, _)) = text[overlay.clone()].strip_prefix('╭').and_then(|it| it.split_once('╮'))
+    else {
+        return text[overlay].into();
+    };
+    let (left, width) = (text[start..overlay.start].width() + 1, top.width());
+    let rows = text[start..overlay.end].lines().map(|row| left_of(right_of(row, left), width));
+    rows.collect::<Vec<_>>().join("\n")
 }
 
 /// The text that patterns are matched against: no sidebar, and no spaces at the ends of lines.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Question;
+use super::answers::{AGREEING, DECLINING};
 use super::grid::Row;
 use super::hints::offers_a_choice;
 use super::question::{SELECTORS, dialog_top, in_rows};
@@ -11,10 +12,6 @@ use super::question::{SELECTORS, dialog_top, in_rows};
 const HINT_ROWS: usize = 3;
 /// How many rows the first answer of a dialog may be above the last.
 const ANSWER_ROWS: usize = 6;
-const AGREEING: [&str; 8] =
-    ["yes", "allow", "approve", "accept", "trust", "run", "proceed", "always"];
-const DECLINING: [&str; 8] =
-    ["no", "deny", "reject", "decline", "refuse", "skip", "cancel", "don't"];
 
 pub struct Menu {
     pub question: Question,

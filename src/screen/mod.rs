@@ -1,8 +1,10 @@
 //! What a screen says of the program behind it. Pure: text in, a judgement out.
 
 mod answer;
+mod answers;
 #[cfg(test)]
 pub mod captures;
+mod choice;
 mod general;
 mod grid;
 mod hints;
@@ -17,6 +19,7 @@ mod state;
 mod tests;
 
 pub use answer::{Answer, History, answer, id_in};
+pub use choice::{Answering, Choice, choice};
 pub use grid::shaded_rows;
 pub use pattern::Patterns;
 pub use receiver::{Receiver, Receivers, Sign};

@@ -52,7 +52,7 @@ fn on_line(line: &str, above: &[Row], input: Input) -> Option<Question> {
 }
 
 /// Where the last of `[y/N]`, `(yes/no)`, `[y,n,q,?]`, `(Y)es/(N)o [Yes]` and the like ends.
-fn choices_end(line: &str) -> Option<usize> {
+pub fn choices_end(line: &str) -> Option<usize> {
     let lower = line.to_ascii_lowercase();
     let forms = ["y/n", "yes/no", "[y,n", "y or n", "(y)es", "[y]es", "[y]/n", "y/[n]", "(y)"];
     let start = forms.iter().filter_map(|form| lower.rfind(form)).max()?;

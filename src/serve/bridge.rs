@@ -62,7 +62,6 @@ async fn write(name: &str, positional: Vec<Value>) -> Result<String, Stop> {
 async fn call(name: &str, positional: Vec<Value>) -> Result<String, Stop> {
     let settings = Sources::read(Choices::default())?.settings()?;
     let written = Written { name: name.into(), positional, named: Vec::new() };
-    let OneCall { ready, executor } = OneCall::prepare(&settings, written).await?;
-    let answer = ready.answer(&executor, Form::Bare).await;
+    let answer = OneCall::prepare(&settings, written).await?.answer(Form::Bare, |_, _| {}).await;
     if answer.ok { Ok(answer.text) } else { Err(Stop::failed(answer.text)) }
 }

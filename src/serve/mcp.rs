@@ -43,7 +43,8 @@ pub async fn main(choices: Choices) -> Exit {
                 .into(),
         );
     }
-    let executor = session::executor_for_caller(&settings, None).await?;
+    let executor =
+        session::executor_for_caller(&settings, session::caller(&settings), None).await?;
     Server { toolbox: settings.toolbox, executor }.serve_stdio().await;
     Ok(SUCCESS)
 }
@@ -88,7 +89,7 @@ impl Server {
     ) -> Result<String, String> {
         let ready = self.toolbox.prepare(written)?;
         self.executor.next_turn();
-        let work = ready.answer(&self.executor, Form::WithNotes);
+        let work = ready.answer(&self.executor, Form::WithNotes, |_, _| {});
         let answer = tokio::select! {
             answer = stopping::unless(context.ct.cancelled(), work) => answer.map_err(|()| "Cancelled.")?,
             never = report_progress(context) => match never {},

@@ -4,17 +4,20 @@ use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::call::Written;
 use crate::config::{Environment, Settings};
 use crate::event::Stop;
 use crate::executor::Executor;
+use crate::notify::Notifier;
 use crate::session;
-use crate::tools::Ready;
+use crate::tools::{Answer, Form, Ready};
 
 pub struct OneCall {
     pub ready: Ready,
-    pub executor: Executor,
+    executor: Executor,
+    notifier: Arc<Notifier>,
 }
 
 impl OneCall {
@@ -25,9 +28,17 @@ impl OneCall {
                 "read marks can't be kept: {error}. Check XDG_RUNTIME_DIR and TMPDIR"
             ))
         })?;
-        let executor = session::executor_for_caller(settings, Some(folder)).await?;
+        let caller = session::caller(settings);
+        let notifier = caller.notifier.clone();
+        let executor = session::executor_for_caller(settings, caller, Some(folder)).await?;
         executor.next_turn();
-        Ok(Self { ready, executor })
+        Ok(Self { ready, executor, notifier })
+    }
+
+    pub async fn answer(self, form: Form, on_part: impl FnMut(String, Answer)) -> Answer {
+        let answer = self.ready.answer(&self.executor, form, on_part).await;
+        self.notifier.settle().await;
+        answer
     }
 }
 

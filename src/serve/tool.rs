@@ -5,12 +5,12 @@ use clap::Parser;
 use super::help;
 use super::one_call::OneCall;
 use super::words::{SplitWords, ToolArgs};
-use crate::call::Written;
+use crate::call::{Call, Written};
 use crate::config::{Settings, Sources};
 use crate::event::{Event, Reason, Stop};
 use crate::report::{self, Exit, SUCCESS, Stdout, json_line, print};
 use crate::signals::Signals;
-use crate::tools::{Answer, Form};
+use crate::tools::{Answer, Form, Status, Tool};
 use crate::{limits, piped};
 
 /// There is one call, so its events need no more than one id.
@@ -75,11 +75,27 @@ async fn respond(args: ToolArgs, stdout: &mut Stdout) -> Result<Response, Stop> 
 async fn call(settings: &Settings, written: Written, stdout: Stdout) -> Result<Response, Stop> {
     let emit =
         |event: Event| if stdout == Stdout::Events { print(&json_line(&event)) } else { Ok(()) };
-    let OneCall { ready, executor } = OneCall::prepare(settings, written).await?;
-    let name = ready.call.name.clone();
-    emit(Event::Call { id: CALL_ID, name: name.clone(), args: ready.call.args.clone() })?;
-    let Answer { ok, text, exit, full_screen, .. } = ready.answer(&executor, Form::WithNotes).await;
+    let one_call = OneCall::prepare(settings, written).await?;
+    let Call { name, args } = one_call.ready.call.clone();
+    let is_board = name == Status::NAME && args.get("brief").is_none_or(|brief| brief == false);
+    emit(Event::Call { id: CALL_ID, name: name.clone(), args })?;
+    // Each pane of a wait is printed as it ends, since the caller may not wait for the last.
+    let mut printed = Vec::new();
+    let on_part = |target, Answer { ok, text, .. }| match stdout {
+        Stdout::Answer => printed.push(print(&text)),
+        Stdout::Events => printed.push(emit(Event::Part { id: CALL_ID, target, ok, text })),
+    };
+    let Answer { ok, text, exit, full_screen, .. } =
+        one_call.answer(Form::WithNotes, on_part).await;
+    let has_parts = !printed.is_empty();
+    printed.into_iter().collect::<Result<(), Stop>>()?;
     emit(Event::Result { id: CALL_ID, name, ok, text: text.clone(), full_screen })?;
+    let text = match stdout {
+        Stdout::Answer if has_parts && ok => String::new(),
+        Stdout::Answer if has_parts => text.lines().next().unwrap_or_default().into(),
+        Stdout::Answer if is_board && ok => report::board_for_stdout(&text),
+        _ => text,
+    };
     if ok {
         Ok(Response { text, status: exit.unwrap_or(SUCCESS) })
     } else {

@@ -57,7 +57,12 @@ impl SplitWords {
             if word == "--" {
                 split.written.positional.extend(rest.by_ref().map(|word| Value::from(&**word)));
             } else if let Some(param) = signature.params.iter().find(|param| flag.is_param(param)) {
-                split.add_argument(param, flag.value_of(param, &mut rest)?);
+                let value = flag.value_of(param, &mut rest)?;
+                if param.name == "targets" {
+                    targets(value, &mut rest).for_each(|target| split.add_argument(param, target));
+                } else {
+                    split.add_argument(param, value);
+                }
             } else if let Some(option) = ours.get_arguments().find(|option| flag.is_option(option))
             {
                 split.options.push(word.clone());
@@ -143,6 +148,16 @@ impl<'a> Flag<'a> {
         };
         value.ok_or_else(|| Stop::usage(format!("{} needs a value", self.name)))
     }
+}
+
+/// `--targets a,b`, or `--targets a b`, whose later words would else pass for patterns.
+fn targets<'a>(
+    first: &'a str,
+    rest: &mut slice::Iter<'a, String>,
+) -> impl Iterator<Item = &'a str> {
+    let count = rest.clone().take_while(|word| !word.starts_with('-')).count();
+    let words = [first].into_iter().chain(rest.take(count).map(String::as_str));
+    words.flat_map(|word| word.split(',')).map(str::trim).filter(|target| !target.is_empty())
 }
 
 fn takes_stdin(param: &Param) -> bool {

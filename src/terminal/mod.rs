@@ -1,9 +1,9 @@
 //! The one owner of our own terminal: progress, the spinner, questions and typed-in messages.
 
-mod confirm;
 mod follow_up;
 mod keyboard;
 mod person;
+mod question;
 mod typed;
 
 use std::io::{IsTerminal, Write};
@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 pub use follow_up::{Editor, FollowUp};
 use keyboard::Keyboard;
@@ -31,12 +31,23 @@ pub const WARN: Style = AnsiColor::Yellow.on_default();
 
 const POLL: Duration = Duration::from_millis(50);
 
+/// What a spinner shows.
+pub struct Awaited {
+    pub label: String,
+    /// So far.
+    pub time: Duration,
+}
+
 #[derive(Default)]
 pub struct Terminal {
     spinner: Mutex<Option<ProgressBar>>,
     keyboard: Mutex<Option<Keyboard>>,
     /// Set while a question or the line editor reads the keyboard.
     lent: AtomicBool,
+    /// Set while a question is open, which a spinner would draw over.
+    is_asking: AtomicBool,
+    /// Whether the cursor stands behind that question's prompt.
+    shows_prompt: AtomicBool,
     inbox: Mutex<Vec<String>>,
 }
 
@@ -47,6 +58,9 @@ impl Terminal {
             anstream::AutoStream::choice(&std::io::stderr()) == anstream::ColorChoice::Never;
         // In one write, so that the lines of runs that share a log stay whole.
         let line = if plain { text::plain(line) } else { line.to_owned() } + "\n";
+        if self.shows_prompt.swap(false, Ordering::Relaxed) {
+            self.with_keyboard(|keyboard| keyboard.write("\n"));
+        }
         let print = || drop(std::io::stderr().write_all(line.as_bytes()));
         match &*lock(&self.spinner) {
             Some(spinner) => spinner.suspend(print),
@@ -55,16 +69,30 @@ impl Terminal {
     }
 
     /// Shows what we are waiting for and for how long, or nothing.
-    pub fn spin(&self, label: Option<&str>) {
+    pub fn spin(&self, awaited: Option<Awaited>) {
         let mut spinner = lock(&self.spinner);
         spinner.take().inspect(ProgressBar::finish_and_clear);
-        if let Some(label) = label.filter(|_| std::io::stderr().is_terminal()) {
-            let style = ProgressStyle::with_template("  {spinner} {elapsed} {wide_msg}");
-            let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let new = ProgressBar::new_spinner().with_style(style).with_message(text::plain(label));
+        let Some(Awaited { label, time }) = awaited.filter(|_| std::io::stderr().is_terminal())
+        else {
+            return;
+        };
+        let style = ProgressStyle::with_template("  {spinner} {elapsed} {wide_msg}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let new = ProgressBar::hidden().with_style(style).with_message(text::plain(&label));
+        let new = new.with_elapsed(time);
+        if !self.is_asking.load(Ordering::Relaxed) {
+            new.set_draw_target(ProgressDrawTarget::stderr());
             new.enable_steady_tick(2 * POLL);
-            *spinner = Some(new);
         }
+        *spinner = Some(new);
+    }
+
+    /// The spinner is hidden during a question, and then goes on.
+    fn set_asking(&self, is_asking: bool) {
+        self.is_asking.store(is_asking, Ordering::Relaxed);
+        let awaited = |it: &ProgressBar| Awaited { label: it.message(), time: it.elapsed() };
+        let awaited = lock(&self.spinner).as_ref().map(awaited);
+        self.spin(awaited);
     }
 
     /// Starts to take what is typed here. Returns whether there is a terminal to take it from.
@@ -87,6 +115,10 @@ impl Terminal {
     /// Gives the terminal back, with nothing left in it for the shell to run.
     pub fn close(&self) {
         self.spin(None);
+        self.stop_listening();
+    }
+
+    fn stop_listening(&self) {
         self.poll_unless_lent();
         let started = Instant::now();
         while self.is_receiving() && started.elapsed().as_secs() < 3 {
@@ -137,9 +169,8 @@ impl Terminal {
 
     /// The sender looks for this line, so not even `-q` hides it.
     fn receive(&self, message: String) {
-        let start = if self.lent.load(Ordering::Relaxed) { "\n" } else { "" };
         self.line(&format!(
-            "{start}{WARN}{RECEIPT}{WARN:#}{}",
+            "{WARN}{RECEIPT}{WARN:#}{}",
             text::one_line(&text::plain(&message), 400)
         ));
         lock(&self.inbox).push(message);
@@ -172,7 +203,7 @@ impl Drop for Loan<'_> {
     fn drop(&mut self) {
         self.terminal.lent.store(false, Ordering::Relaxed);
         if !self.was_listening {
-            self.terminal.close();
+            self.terminal.stop_listening();
         }
     }
 }

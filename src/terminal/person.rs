@@ -1,19 +1,45 @@
 //! The user, as the executor reaches them.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 
 use super::Terminal;
-use super::confirm::no_terminal;
+use super::question::{Question, no_terminal};
 use crate::event::{Event, Sink};
 use crate::executor::{Consent, Listening, User};
+use crate::notify::{self, Notifier, Notify};
+use crate::pane::offer::Decision;
 
 /// The person at our terminal, or nobody.
 pub struct Person {
     pub terminal: Option<Arc<Terminal>>,
     pub listening: Listening,
     pub sink: Sink,
+    pub notifier: Arc<Notifier>,
+}
+
+impl Person {
+    pub fn new(
+        terminal: Option<Arc<Terminal>>,
+        listening: Listening,
+        sink: Sink,
+        notify: &Notify,
+    ) -> Self {
+        let bell =
+            if terminal.is_some() { notify::Terminal::Ours } else { notify::Terminal::NotOurs };
+        let notifier = Arc::new(Notifier::new(notify, bell, sink.clone()));
+        Self { terminal, listening, sink, notifier }
+    }
+
+    async fn keep_reminding(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            self.remind();
+        }
+    }
 }
 
 impl User for Person {
@@ -21,11 +47,30 @@ impl User for Person {
         (self.sink)(&Event::Notice { text });
     }
 
+    fn alert(&self, text: &str) {
+        self.notifier.alert(text);
+    }
+
+    fn remind(&self) {
+        self.notifier.remind();
+    }
+
+    fn decide(&self, dialog: String) -> BoxFuture<'_, Option<Decision>> {
+        Box::pin(async move { Question::put(self.terminal.as_ref()?, &dialog)?.decision().await })
+    }
+
     fn confirm(&self, request: String) -> BoxFuture<'_, Consent> {
-        match &self.terminal {
-            Some(terminal) => Box::pin(terminal.confirm(request)),
-            None => Box::pin(async { no_terminal() }),
-        }
+        Box::pin(async move {
+            let Some(question) = self.terminal.as_ref().and_then(|it| Question::put(it, &request))
+            else {
+                return no_terminal();
+            };
+            self.alert(&format!("needs your yes. {request}"));
+            tokio::select! {
+                consent = question.consent() => consent,
+                never = self.keep_reminding() => match never {},
+            }
+        })
     }
 
     fn listening(&self) -> Listening {

@@ -17,8 +17,8 @@ const HOOK_PROBES: usize = 2;
 #[derive(Default)]
 pub struct Survey<'a> {
     pub detail: Detail,
-    /// The id of a pane, to list only its window.
-    pub only: Option<&'a str>,
+    /// The ids of the only panes that must be listed. With none, all are.
+    pub only: Vec<&'a str>,
     pub captures: Vec<Wanted<'a>>,
     /// The ids of panes whose label may be inherited.
     pub labelled: Vec<&'a str>,
@@ -61,13 +61,23 @@ impl Survey<'_> {
         Ok(if quick.was_usual { quick } else { self.attempt(tmux, Way::Careful).await? }.surveyed)
     }
 
+    /// tmux looks up each listed pane's command and folder, so it lists few more than are wanted.
+    fn list(&self) -> Command {
+        match self.only[..] {
+            [] => Command::new("list-panes -a"),
+            [id] => Command::on("list-panes", id),
+            _ => {
+                let is_wanted = format!("#{{m:*/#{{pane_id}}/*,/{}/}}", self.only.join("/"));
+                Command::new("list-panes -a").flag("-f", &is_wanted)
+            }
+        }
+    }
+
     async fn attempt(&self, tmux: &Tmux, way: Way) -> Result<Attempt, Error> {
         let format = RowFormat::new();
         let batches: Vec<_> =
             self.labelled.chunks(if way == Way::Careful { 1 } else { LABELS_AT_ONCE }).collect();
-        let list =
-            self.only.map_or(Command::new("list-panes -a"), |id| Command::on("list-panes", id));
-        let mut commands = vec![list.flag("-F", &format.text(self.detail))];
+        let mut commands = vec![self.list().flag("-F", &format.text(self.detail))];
         commands.extend(self.captures.iter().map(|wanted| wanted.command(way)));
         commands.extend(batches.iter().map(|ids| show_own_labels(ids)));
         commands.extend(self.captures.iter().take(HOOK_PROBES).map(Wanted::hook_probe));

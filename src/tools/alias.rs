@@ -30,7 +30,10 @@ pub fn tool(name: &str) -> &str {
 /// The call with our names for its arguments.
 pub fn arguments(mut written: Written, signature: &Signature) -> Written {
     let takes = |name: &str| signature.params.iter().any(|param| param.name == name);
-    for (name, _) in &mut written.named {
+    for (name, value) in &mut written.named {
+        if name == "target" && value.is_array() && takes("targets") {
+            *name = "targets".into();
+        }
         if let Some((_, ours)) = ARGUMENTS.iter().find(|(other, ours)| other == name && takes(ours))
         {
             *name = (*ours).into();

@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
+use super::tool::{Arrival, Batching, Step, Tool, Toolset, number, seconds};
 use super::untargeted;
 use super::words::{Result, fail};
 use crate::executor::Executor;
 use crate::executor::actions::input::{self, InputResult, Patience};
 use crate::executor::actions::message::{self, Delivered, Then};
-use crate::executor::actions::{claim, reply, run};
+use crate::executor::actions::{claim, run, wait};
 use crate::limits;
 use crate::pane::key::Key;
 use crate::pane::strokes::{Manner, Strokes};
@@ -136,7 +136,8 @@ impl Tool for Message {
         }
         let Delivered { look, sent } = delivered;
         Ok(Step::Waiting(Box::pin(async move {
-            Ok(reply::await_reply(executor, look, sent, timeout).await?.into())
+            let reply = wait::reply(executor, look, sent, timeout).await;
+            Arrival::End(reply.map(Into::into).map_err(Into::into))
         })))
     }
 

@@ -13,10 +13,12 @@ mod tests;
 mod tool;
 mod toolbox;
 mod untargeted;
+mod wait;
 mod words;
 
+pub use observe::Status;
 pub use registry::Entry;
 pub use scene::{Context, Occasion, scene};
-pub use tool::{Batching, Toolset};
+pub use tool::{Arrival, Batching, Part, Rest, Tool, Toolset};
 pub use toolbox::{Grant, Ready, Started, Toolbox};
 pub use words::{Answer, Failure, Form, Result, Words};

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::tool::{Batching, Step, Tool, Toolset, number, seconds};
-use super::words::{Result, fail};
-use crate::executor::actions::wait::Awaited;
-use crate::executor::actions::{read, reply, survey, wait};
+use super::tool::{Batching, Step, Tool, Toolset, regex};
+use super::words::{Result, brief, fail};
+use crate::executor::actions::{read, survey, wait};
 use crate::executor::{Executor, Remark, Report};
 use crate::limits;
 use crate::pane::wait::Until;
@@ -26,6 +24,26 @@ impl Tool for List {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         Ok(survey::list(executor).await?)
+    }
+}
+
+/// Says who needs the user: panes that ask, with the question; then working and idle agents.
+///
+/// An idle agent has the last line of its answer. Your own pane is left out. It is not a read.
+#[derive(Deserialize, JsonSchema)]
+pub struct Status {
+    /// One line that is safe in tmux's status bar, and empty if nobody asks or works.
+    #[serde(default)]
+    brief: bool,
+}
+
+impl Tool for Status {
+    const NAME: &str = "tmux_status";
+    const TOOLSET: Toolset = Toolset::Inspect;
+
+    async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
+        let board = survey::board(executor).await?;
+        Ok(if self.brief { brief(&board) } else { board.into() })
     }
 }
 
@@ -85,7 +103,7 @@ impl Tool for Read {
 impl Read {
     async fn wait_then_read(&self, executor: &Executor) -> Result<Report> {
         let done = Until { timeout: WAIT_DONE_TIMEOUT, ..Until::default() };
-        let waited = wait_until(executor, &self.target, &done).await?;
+        let waited = wait::wait(executor, &self.target, done).await?;
         if self.new_only {
             return Ok(waited);
         }
@@ -97,55 +115,6 @@ impl Read {
         let ending = waited.ending.filter(|_| waited.state.is_some());
         Ok(read.after(waited.remarks.into_iter().chain(ending.map(Remark::Waited))))
     }
-}
-
-/// Waits until new output fits one of the regular expressions; with none, until the pane is done.
-///
-/// It looks at all output since the last write to the pane, less the echo of that write and what
-/// an earlier wait matched. With no write, it starts at the last look or with the current screen.
-/// Done means that a command has ended, a message is answered, or a prompt is back. It also ends
-/// when the pane asks something or closes. It fails if no pattern shows in time.
-#[derive(Deserialize, JsonSchema)]
-pub struct Wait {
-    /// The pane.
-    target: String,
-    /// Regular expressions, tried on each line.
-    #[serde(default)]
-    patterns: Vec<String>,
-    /// Regular expressions that mean it went wrong.
-    #[serde(default)]
-    stop: Vec<String>,
-    /// Also end after this many seconds with no output.
-    idle: Option<f64>,
-    /// Seconds.
-    #[serde(default = "number::<120>")]
-    timeout: f64,
-}
-
-impl Tool for Wait {
-    const NAME: &str = "tmux_wait";
-    const TOOLSET: Toolset = Toolset::Inspect;
-
-    async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let compiled =
-            |patterns: &[String]| patterns.iter().map(|it| regex(it)).collect::<Result<_>>();
-        let until = Until {
-            patterns: compiled(&self.patterns)?,
-            stop: compiled(&self.stop)?,
-            idle: self.idle.map(seconds).transpose()?,
-            timeout: seconds(self.timeout)?,
-        };
-        wait_until(executor, &self.target, &until).await
-    }
-}
-
-async fn wait_until(executor: &Executor, target: &str, until: &Until) -> Result<Report> {
-    Ok(match wait::awaited(executor, target, until).await? {
-        Awaited::Output(look) => wait::wait(executor, look, until).await?,
-        Awaited::Reply(look, sent) => {
-            reply::await_reply(executor, look, sent, until.timeout).await?
-        }
-    })
 }
 
 /// Finds the lines in all panes that fit a regular expression.
@@ -164,15 +133,6 @@ impl Tool for Search {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         Ok(survey::search(executor, &regex(&self.pattern)?).await?)
-    }
-}
-
-fn regex(pattern: &str) -> Result<Regex> {
-    match RegexBuilder::new(pattern).size_limit(limits::MIB).build() {
-        Ok(regex) => Ok(regex),
-        Err(error) => fail!(
-            "That is no regular expression. Put \\ before ( ) [ ] * + ? and the like.\n{error}"
-        ),
     }
 }
 

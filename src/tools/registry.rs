@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::tool::{Batching, Step, Tool, Toolset};
 use super::words::Result;
-use super::{arrange, input, inspect, manage, observe};
+use super::{arrange, input, inspect, manage, observe, wait};
 use crate::call::Signature;
 use crate::executor::Executor;
 
@@ -17,7 +17,8 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         entry::<observe::List>(),
         entry::<observe::Read>(),
-        entry::<observe::Wait>(),
+        entry::<wait::Wait>(),
+        entry::<observe::Status>(),
         entry::<observe::Search>(),
         entry::<observe::Resolve>(),
         entry::<observe::Id>(),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,7 +48,23 @@ pub enum Step<'a> {
     /// It has acted, and the rest only looks at what came of that.
     Looking(BoxFuture<'a, Result<Words>>),
     /// It has acted, and the rest is waiting, which can run beside other calls.
-    Waiting(BoxFuture<'a, Result<Words>>),
+    Waiting(Rest<'a>),
+}
+
+pub type Rest<'a> = BoxFuture<'a, Arrival<'a>>;
+
+/// What has come of a wait.
+pub enum Arrival<'a> {
+    /// The whole result, with any parts again.
+    End(Result<Words>),
+    /// These are not to be lost if the rest never comes.
+    Parts(Vec<Part>, Rest<'a>),
+}
+
+/// The result for one target of a call.
+pub struct Part {
+    pub target: String,
+    pub result: Result<Words>,
 }
 
 impl<T: Into<Words>> From<T> for Step<'_> {
@@ -65,7 +82,7 @@ pub enum Batching {
         target: String,
         lines: usize,
     },
-    /// Messages in a row are all sent before any is waited for.
+    /// Messages in a row are each sent without waiting for the replies to those before.
     Message {
         target: String,
     },
@@ -78,6 +95,15 @@ pub fn seconds(seconds: f64) -> Result<Duration> {
         _ => fail!(
             "Nothing was done: a wait is in seconds, and lasts at most {}.",
             limits::WAIT.as_secs()
+        ),
+    }
+}
+
+pub fn regex(pattern: &str) -> Result<Regex> {
+    match RegexBuilder::new(pattern).size_limit(limits::MIB).build() {
+        Ok(regex) => Ok(regex),
+        Err(error) => fail!(
+            "That is no regular expression. Put \\ before ( ) [ ] * + ? and the like.\n{error}"
         ),
     }
 }

@@ -1,11 +1,10 @@
 //! The tools that the user allows, and the way from a written call to one that can run.
 
-use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::alias;
 use super::registry::{Entry, REGISTRY, Start};
-use super::tool::{Batching, Step, Tool, Toolset};
+use super::tool::{Arrival, Batching, Part, Rest, Step, Tool, Toolset};
 use super::words::{Answer, Failure, Form, Words, with_preference};
 use crate::call::{Call, Written};
 use crate::executor::Executor;
@@ -113,7 +112,7 @@ pub struct Ready {
 pub enum Started<'a> {
     Ended(Result<Words, Failure>),
     /// The rest is waiting, which can run beside other calls.
-    Waiting(BoxFuture<'a, Result<Words, Failure>>),
+    Waiting(Rest<'a>),
 }
 
 impl Ready {
@@ -124,7 +123,12 @@ impl Ready {
         let noted = move |result| with_preference(result, preference.as_ref());
         Started::Ended(match (step, form) {
             (Ok(Step::Waiting(rest)), _) => {
-                return Started::Waiting(Box::pin(async move { noted(rest.await) }));
+                return Started::Waiting(Box::pin(async move {
+                    match rest.await {
+                        Arrival::End(result) => Arrival::End(noted(result)),
+                        parts => parts,
+                    }
+                }));
             }
             // tmux-bridge prints nothing of a write, so nothing may count as shown.
             (Ok(Step::Looking(_)), Form::Bare) => Ok(Words::default()),
@@ -134,12 +138,28 @@ impl Ready {
         })
     }
 
-    /// Runs the call to its end.
-    pub async fn answer(self, executor: &Executor, form: Form) -> Answer {
-        let result = match self.start(executor, form).await {
-            Started::Ended(result) => result,
-            Started::Waiting(rest) => rest.await,
+    /// Runs the call to its end. `on_part` gets each target's result as it comes, if there are several.
+    pub async fn answer(
+        self,
+        executor: &Executor,
+        form: Form,
+        mut on_part: impl FnMut(String, Answer),
+    ) -> Answer {
+        let answer_of = |result| Answer::of(result, form, executor.masking());
+        let mut rest = match self.start(executor, form).await {
+            Started::Ended(result) => return answer_of(result),
+            Started::Waiting(rest) => rest,
         };
-        Answer::of(result, form, executor.masking())
+        loop {
+            rest = match rest.await {
+                Arrival::End(result) => return answer_of(result),
+                Arrival::Parts(parts, rest) => {
+                    for Part { target, result } in parts {
+                        on_part(target, answer_of(result));
+                    }
+                    rest
+                }
+            };
+        }
     }
 }

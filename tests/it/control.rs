@@ -6,8 +6,8 @@ fn typing(text: &str) -> String {
     calls(["read('rec')".into(), format!("type('rec', '{text}')")])
 }
 
-/// Starts a run in a pane of its own, and returns that pane.
-fn in_a_pane(rig: &Rig, line: &str, agent: &Agent) -> String {
+/// Starts a run in a pane of its own, and returns that pane. In the line, `RUN` starts the binary.
+pub fn in_a_pane(rig: &Rig, line: &str, agent: &Agent) -> String {
     let own = rig.shell("own", BASH);
     rig.enter(
         &own,

@@ -8,6 +8,8 @@
 
 mod agents;
 mod arrange;
+mod board;
+mod chat;
 mod control;
 mod debug_log;
 mod doors;
@@ -24,6 +26,7 @@ mod library;
 mod mcp;
 mod messages;
 mod model;
+mod notices;
 mod output;
 mod panes;
 mod receivers;
@@ -38,3 +41,4 @@ mod shell;
 mod tidy;
 mod understanding;
 mod untargeted;
+mod waits;

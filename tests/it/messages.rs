@@ -1,43 +1,7 @@
 //! Messages to a program that no profile knows, and replies typed into our own pane.
 
-use std::fs;
-use std::path::PathBuf;
-
-use serde_json::Value;
-
-use crate::model::program;
+use crate::chat::Receiver;
 use crate::rig::{BASH, BINARY, Rig, Run, calls, until};
-
-struct Receiver {
-    id: String,
-    folder: PathBuf,
-}
-
-impl Receiver {
-    /// It answers with what the shell script `work` prints.
-    fn new(rig: &Rig, label: &str, work: &str) -> Self {
-        let folder = rig.write(&format!("{label}/work"), work).with_file_name("");
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/receiver.py");
-        let id = rig.shell(
-            label,
-            &format!("{} -IS {script} {}", program("python").display(), folder.display()),
-        );
-        Self { id, folder }
-    }
-
-    fn switch_on(&self, file: &str) {
-        fs::write(self.folder.join(file), "").unwrap();
-    }
-
-    fn logged(&self, kind: &str) -> Vec<String> {
-        let log = fs::read_to_string(self.folder.join("log")).unwrap_or_default();
-        log.lines()
-            .filter_map(|line| {
-                Some(serde_json::from_str::<Value>(line).ok()?[kind].as_str()?.into())
-            })
-            .collect()
-    }
-}
 
 #[test]
 fn a_message_is_submitted_once_and_its_whole_answer_comes_back() {
@@ -157,12 +121,11 @@ fn a_permission_dialog_is_the_users_to_approve() {
     let results = run.results();
     results[1].gave("make deploy").gave("[asking for permission]");
     results[3].failed("never answers");
-    results[5].failed("--approve");
+    results[5].failed("--approve").failed("for_user=true");
     results[7].failed("--approve");
     until("the cancel", || chat.logged("key") == ["\x1b"] && !chat.folder.join("dialog").exists());
 
-    chat.switch_on("dialog");
-    rig.await_text(&chat.id, "proceed");
+    chat.ask(&rig);
     let results = rig.call_with(
         &["--approve"],
         &[&["read('chat')", "keys('chat', '1')"], &["keys('chat', '1')"]],

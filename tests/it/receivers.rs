@@ -5,7 +5,7 @@ use std::{fs, thread};
 use serde_json::json;
 
 use crate::interface::{ANSWER, Agent, Interface, MADE, MAKEFILE, within};
-use crate::rig::{BASH, Rig};
+use crate::rig::{BASH, BINARY, Rig, calls};
 
 macro_rules! test_each {
     ($($test:ident)*) => {$(
@@ -121,6 +121,31 @@ fn at_a_dialog(it: &Interface) {
     let refusal = it.write("keys", &["Enter"]).unwrap_err();
     assert!(refusal.contains("--approve"), "{refusal}");
     assert!(!within(1, || it.project().join(MADE).exists() || !it.is("asking for permission")));
+    let board = it.tool(&["status"]).unwrap();
+    assert!(board.starts_with("asking") && board.contains(MADE), "{board}");
+    approved_from_our_pane(it);
+}
+
+/// One wait offers the dialog under `-i`. Another, which sent the message, gets its reply.
+fn approved_from_our_pane(it: &Interface) {
+    let model = it.project().with_file_name("model");
+    let script = "grep -q '^<tool_results>' && exec echo over; echo \"$1\"";
+    fs::write(&model, script).unwrap();
+    let call = calls([format!("wait('{}', for_user=true)", it.agent.name())]);
+    let model = shell_words::join(["sh", model.to_str().unwrap(), &call]);
+    let tmux = |words: &[&str]| String::from_utf8(it.tmux().args(words).output().unwrap().stdout);
+    tmux(&["new-window", "-d", "-n", "ours", BINARY, "-i", "--agent-cmd", &model, "go"]).unwrap();
+    let ours = || tmux(&["capture-pane", "-p", "-t", "ours"]).unwrap();
+    thread::scope(|scope| {
+        let reply =
+            scope.spawn(|| it.tool(&["wait", it.agent.name(), "--for-user", "--timeout=60"]));
+        assert!(within(30, || ours().contains("Approve? [y]es")), "{}\n{}", ours(), it.screen());
+        tmux(&["send-keys", "-t", "ours", "y", "Enter"]).unwrap();
+        assert!(within(30, || it.project().join(MADE).exists()), "{}\n{}", ours(), it.screen());
+        let reply = reply.join().unwrap().unwrap();
+        // aider runs the command itself, after its model has spoken.
+        assert!(reply.contains(ANSWER) || it.agent.setup == "aider", "{reply}");
+    });
 }
 
 #[test]

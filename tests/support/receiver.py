@@ -2,7 +2,8 @@
 
 It logs each submitted text and each key that its dialog gets, as JSON lines, in FOLDER/log.
 It works until FOLDER/work (a shell script) ends, and answers with what that prints.
-It shows a permission dialog while FOLDER/dialog exists, and ignores Enter while FOLDER/deaf does.
+It shows a permission dialog while FOLDER/dialog exists, about what that file says or `make deploy`.
+It ignores Enter while FOLDER/deaf exists.
 """
 
 import json
@@ -14,7 +15,7 @@ import time
 import tty
 from pathlib import Path
 
-DIALOG = "\r\x1b[KRun `make deploy`?\nDo you want to proceed?\n❯ 1. Yes\n  2. No (esc)\n"
+DIALOG = "\r\x1b[KRun `{}`?\nDo you want to proceed?\n❯ 1. Yes\n  2. No (esc)\n"
 
 
 def show(text: str) -> None:
@@ -27,12 +28,17 @@ def log(**entry: str) -> None:
 
 
 def answer_dialog() -> None:
-    show(DIALOG)
-    while (key := os.read(0, 1).decode()) not in "1\r\x1b":
-        log(key=key)
-    log(key=key)
+    shown, key = None, ""
+    while key not in ("1", "\r", "\x1b"):
+        if shown != (subject := Path("dialog").read_text() or "make deploy"):
+            show("\x1b[2J\x1b[H" * (shown is not None) + DIALOG.format(subject))
+            shown = subject
+        if select.select([0], [], [], 0.02)[0]:
+            log(key=(key := os.read(0, 1).decode()))
+            if not key:
+                sys.exit()
     Path("dialog").unlink()
-    show("\x1b[2J\x1b[H> ")
+    show("\x1b[2J\x1b[H" + ("Declined." if key == "\x1b" else f"Ran {shown}.") + "\n\n> ")
 
 
 def submit(text: str) -> None:

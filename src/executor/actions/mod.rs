@@ -7,7 +7,6 @@ pub mod input;
 pub mod message;
 pub mod open;
 pub mod read;
-pub mod reply;
 pub mod run;
 pub mod scene;
 pub mod survey;

@@ -44,8 +44,8 @@ pub async fn read_new(executor: &Executor, target: &str, lines: usize) -> Result
     let Some(mark) = executor.ledger.shown_up_to(&look.pane) else {
         return read(executor, &look.pane.id, lines).await;
     };
-    let mut trail = Trail::new(look, Origin::at(mark));
-    catch_up(&executor.observer, &mut trail).await?;
+    let mut trail = Trail::whole(look, Origin::at(mark));
+    catch_up(&executor.observer, &mut [&mut trail]).await?;
     if let Some(gone) = trail.gone {
         return Ok(executor.conclude(&trail, Ending::Gone(gone), None));
     }

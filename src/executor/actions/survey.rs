@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::executor::{Executor, Result};
 use crate::limits::SEARCHED_ROWS;
+use crate::pane::board::Board;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::target::Panes;
@@ -46,6 +47,12 @@ pub struct Connection {
 
 pub async fn list(executor: &Executor) -> Result<Listing> {
     Ok(Listing(executor.observer.look_everywhere(0).await?))
+}
+
+/// Our own pane is left out: whoever runs there is only asking this.
+pub async fn board(executor: &Executor) -> Result<Board> {
+    let looks = executor.observer.look_everywhere(0).await?;
+    Ok(Board::of(looks.into_iter().filter(|look| !look.own)))
 }
 
 pub async fn explain(executor: &Executor, target: &str) -> Result<Explained> {

@@ -3,6 +3,7 @@
 //! For input, it takes a look and the ledger, and gives out a `WritablePane` or a refusal. The
 //! rules themselves are in `pane::rules`.
 
+mod answering;
 mod consent;
 mod held;
 mod knocking;
@@ -12,6 +13,7 @@ mod writable;
 use std::sync::Arc;
 use std::time::Duration;
 
+use answering::press_answer;
 pub use consent::Changed;
 use consent::{Asker, Reach, Request};
 use held::HeldPane;
@@ -25,6 +27,7 @@ use super::user::User;
 use crate::pane::claim::Claim;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
+use crate::pane::offer::{Decision, Offer};
 use crate::pane::refusal::{Refusal, Shows};
 use crate::pane::rules::{self, Allowed, Knowledge, Policy, Write};
 use crate::pane::scope::Scope;
@@ -88,6 +91,18 @@ impl Guard {
         let unanswered = self.ledger.unanswered(&look.pane);
         rules::may_scroll(look, unanswered.as_ref()).map_err(|why| Error::refused(look, why))?;
         Ok(ScrollablePane::new(pane))
+    }
+
+    /// Gives a dialog the answer that the user gave on our terminal. `shown` is the look behind the offer.
+    pub async fn pass_on(&self, shown: Look, offer: &Offer, decision: Decision) -> Result<()> {
+        if self.policy.read_only {
+            return Err(Denial::ReadOnly.into());
+        }
+        let mut pane = HeldPane::take(&self.writer, &self.observer, shown).await?;
+        pane.refresh().await?;
+        rules::may_pass_on(&pane.look, offer).map_err(|why| Error::refused(&pane.look, why))?;
+        self.ledger.question_answered(&pane.look.pane);
+        stopping::hold(press_answer(&mut pane, offer, decision)).await
     }
 
     /// `deed` says what the change is, for the user to confirm.
@@ -218,12 +233,25 @@ impl Guard {
 
     /// Tells the user of a dialog that only they can answer.
     fn report_dialog(&self, look: &Look) {
-        if let Some(dialog) = look.question()
-            && dialog.kind == Asks::Permission
-            && !self.policy.approve
-        {
-            let asks = text::one_line(&dialog.text, 200);
-            self.user.notice(format!("{} is waiting for your approval: {asks}", look.pane));
+        if look.asks(Asks::Permission) && !self.policy.approve {
+            self.call_the_user(look, "is waiting for your approval");
         }
+    }
+
+    /// Tells the user that a wait goes on until they have answered the pane.
+    pub fn report_awaited_answer(&self, look: &Look) {
+        self.call_the_user(look, "needs your answer before this goes on");
+    }
+
+    fn call_the_user(&self, look: &Look, why: &str) {
+        let Some(question) = look.question() else { return };
+        let pane = &look.pane;
+        let name = pane.label.as_deref().unwrap_or(look.name());
+        let asks = text::one_line(&question.subject().join(" "), 200);
+        let text = format!("{name} in {} ({}) {why}: {asks}", pane.id, pane.address());
+        if self.ledger.user_called(look) == QuestionIs::New {
+            self.user.alert(&text);
+        }
+        self.user.notice(text);
     }
 }

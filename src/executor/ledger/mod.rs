@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use file::LedgerFile;
 use record::{Pending, Record, Records};
 
+use crate::pane::attention::subject_id;
 use crate::pane::command::Running;
 use crate::pane::line::Begun;
 use crate::pane::listing::Pane;
@@ -65,6 +66,13 @@ impl Ledger {
         self.change(&look.pane, |record| show_question(record, look))
     }
 
+    /// The user is called to the pane's question.
+    pub fn user_called(&self, look: &Look) -> QuestionIs {
+        let subject = subject_id(look);
+        let before = self.change(&look.pane, |it| std::mem::replace(&mut it.called_for, subject));
+        if before == subject { QuestionIs::Same } else { QuestionIs::New }
+    }
+
     /// The caller has now seen all results so far.
     pub fn next_turn(&self) {
         self.change_all(|records| {
@@ -107,6 +115,7 @@ impl Ledger {
         self.change(pane, |record| {
             record.shown_question = None;
             record.seen_question = None;
+            record.called_for = None;
         });
     }
 
@@ -220,6 +229,7 @@ impl Ledger {
 }
 
 fn show_question(record: &mut Record, look: &Look) -> QuestionIs {
+    record.called_for.take_if(|_| look.question().is_none());
     let before = std::mem::replace(&mut record.shown_question, look.question_id);
     if before == look.question_id { QuestionIs::Same } else { QuestionIs::New }
 }

@@ -26,6 +26,8 @@ pub struct Record {
     pub shown_question: Option<Fingerprint>,
     /// The question in the latest result that the caller had before this turn.
     pub seen_question: Option<Fingerprint>,
+    /// The subject of the open question that the user has been called to.
+    pub called_for: Option<Fingerprint>,
     /// Where a wait starts.
     pub origin: Option<Origin>,
     /// When text was typed, if no other key has followed.

@@ -32,6 +32,19 @@ pub struct LookRequest {
     pub rows: usize,
 }
 
+/// More looks at a pane.
+pub(super) struct Again<'a> {
+    pub earlier: &'a Look,
+    /// The rows of scrollback of each.
+    pub depths: Vec<usize>,
+}
+
+impl Again<'_> {
+    fn wanted(&self) -> impl Iterator<Item = Wanted<'_>> {
+        self.depths.iter().map(|&rows| Wanted { pane: &self.earlier.pane, rows })
+    }
+}
+
 impl Observer {
     pub fn new(directory: Directory, masking: Masking) -> Self {
         Self { directory, masking, ahead: Mutex::default() }
@@ -40,6 +53,13 @@ impl Observer {
     /// With enough scrollback to make a mark.
     pub async fn look(&self, target: &str) -> Result<Look> {
         self.look_back(LookRequest { target: target.into(), rows: ANCHOR_ROWS }).await
+    }
+
+    /// The same for several targets, at one moment. It fails if any means no pane.
+    pub async fn look_at_each(&self, targets: &[String]) -> Result<Vec<Look>> {
+        let request = |target: &String| LookRequest { target: target.clone(), rows: ANCHOR_ROWS };
+        let requests: Vec<_> = targets.iter().map(request).collect();
+        self.look_at_all(&requests).await?.into_iter().collect()
     }
 
     pub async fn look_back(&self, request: LookRequest) -> Result<Look> {
@@ -90,32 +110,37 @@ impl Observer {
 
     /// The same pane, now; `None` once it has closed.
     pub async fn look_again(&self, earlier: &Look, rows: usize) -> Result<Option<Look>> {
-        Ok(self.look_again_at_depths(earlier, &[rows]).await?.pop())
+        let again = Again { earlier, depths: vec![rows] };
+        Ok(self.look_again_at_all(&[again]).await?.into_iter().flatten().next())
     }
 
-    /// Looks at one moment, with so many rows of scrollback each. There are none once it has closed.
-    pub async fn look_again_at_depths(
-        &self,
-        earlier: &Look,
-        depths: &[usize],
-    ) -> Result<Vec<Look>> {
-        let captures = depths.iter().map(|&rows| Wanted { pane: &earlier.pane, rows }).collect();
-        let survey = Survey { only: Some(&earlier.pane.id), captures, ..Survey::default() };
+    /// The looks for each request, all at one moment. A pane that has closed has none.
+    pub(super) async fn look_again_at_all(&self, requests: &[Again<'_>]) -> Result<Vec<Vec<Look>>> {
+        let survey = Survey {
+            only: requests.iter().map(|again| &*again.earlier.pane.id).collect(),
+            captures: requests.iter().flat_map(Again::wanted).collect(),
+            ..Survey::default()
+        };
         let Surveyed { panes, captures } = match self.directory.reader.survey(&survey).await {
-            Err(tmux::Error::NoServer) => return Ok(Vec::new()),
+            Err(tmux::Error::NoServer) => Surveyed::default(),
             other => other?,
         };
-        let Some(pane) = panes.into_iter().find(|pane| pane.key() == earlier.pane.key()) else {
-            return Ok(Vec::new());
-        };
-        // This survey has not checked whether the label is the pane's own.
-        let pane = Pane { label: earlier.pane.label.clone(), ..pane };
         let processes = Processes::current();
-        let look = |(capture, &rows): (Option<Capture>, _)| {
-            let sighting = sight(pane.clone(), capture?, rows, &processes);
-            Some(self.judge(Sighting { own: earlier.own, ..sighting }, Some(earlier)))
-        };
-        Ok(captures.into_iter().zip(depths).map_while(look).collect())
+        let mut captures = captures.into_iter();
+        let looks = requests.iter().map(|Again { earlier, depths }| {
+            let captures: Vec<_> = captures.by_ref().take(depths.len()).collect();
+            let Some(pane) = panes.iter().find(|pane| pane.is(&earlier.pane)) else {
+                return Vec::new();
+            };
+            // This survey has not checked whether the label is the pane's own.
+            let pane = Pane { label: earlier.pane.label.clone(), ..pane.clone() };
+            let look = |(capture, &rows): (Option<Capture>, _)| {
+                let sighting = sight(pane.clone(), capture?, rows, &processes);
+                Some(self.judge(Sighting { own: earlier.own, ..sighting }, Some(earlier)))
+            };
+            captures.into_iter().zip(depths).map_while(look).collect()
+        });
+        Ok(looks.collect())
     }
 
     /// Captures the panes that the targets meant last time, and checks that they still do.

@@ -11,7 +11,7 @@ mod staging;
 mod transcripts;
 
 pub use directory::Directory;
-pub use following::{catch_up, follow, follow_whole};
+pub use following::{catch_up, follow, keep_up};
 pub use looks::{LookRequest, Observer};
 pub use poll::{Pace, Seen, Watched, poll};
 pub use transcripts::Transcripts;

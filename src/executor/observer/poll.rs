@@ -22,6 +22,12 @@ pub enum Seen {
     NoChange,
 }
 
+impl Seen {
+    pub fn in_any(each: &[Self]) -> Self {
+        if each.contains(&Self::Change) { Self::Change } else { Self::NoChange }
+    }
+}
+
 /// How often to look.
 #[derive(Clone, Copy)]
 pub enum Pace {
@@ -42,7 +48,6 @@ pub async fn poll<W: Watched, E: Debug>(
     mut ending: impl FnMut(&mut W, Moment) -> Option<E>,
 ) -> Result<E> {
     let started = Instant::now();
-    let mut changed = started;
     let mut moment = Moment::default();
     loop {
         if let Some(ending) = ending(watched, moment) {
@@ -57,11 +62,7 @@ pub async fn poll<W: Watched, E: Debug>(
         let seen = watched.look_again().await.inspect_err(|error| {
             tracing::debug!("the wait for {waiting_for} broke off: {error:?}");
         })?;
-        let now = Instant::now();
-        if seen == Seen::Change {
-            changed = now;
-        }
-        moment = Moment { elapsed: now - started, quiet: now - changed };
+        moment = moment.next(started.elapsed(), seen == Seen::Change);
     }
 }
 

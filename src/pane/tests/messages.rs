@@ -9,10 +9,12 @@ use crate::pane::delivery::{
     Pasted, Pasting, Readiness, Readying, Submission, Submitting, doubt_before_enter,
 };
 use crate::pane::ending::ReplyEnding;
+use crate::pane::look::Look;
 use crate::pane::moment::Moment;
 use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::{Replying, Sent};
 use crate::pane::trail::Trail;
+use crate::pane::wait::Until;
 use crate::transcript::Progress;
 use crate::transcript::tests::turn_that_is;
 
@@ -168,7 +170,7 @@ fn a_reply_is_done_when_the_answer_has_stood() {
     let before = look("claude/placeholder");
     let sent = Sent::new(&before, message, None);
     for (looks, expected) in table {
-        let mut replying = Replying::new(&before, &sent, TIMEOUT);
+        let mut replying = replying(&before, &sent);
         check(looks, expected, |name, moment| {
             replying.ending(&trail("claude/placeholder", message, name), None, moment)
         });
@@ -193,7 +195,7 @@ fn a_transcript_knows_better_than_the_screen_when_a_reply_is_done() {
     let before = look("claude/placeholder");
     let sent = Sent::new(&before, message, None);
     for (progress, looks, expected) in table {
-        let (mut replying, turn) = (Replying::new(&before, &sent, TIMEOUT), turn_that_is(progress));
+        let (mut replying, turn) = (replying(&before, &sent), turn_that_is(progress));
         check(looks, expected, |name, moment| {
             replying.ending(&trail("claude/placeholder", message, name), Some(&turn), moment)
         });
@@ -204,7 +206,7 @@ fn a_transcript_knows_better_than_the_screen_when_a_reply_is_done() {
 fn what_was_on_the_screen_before_a_message_is_not_its_answer() {
     let (before, message) = (look("claude/idle"), "[kimi-tmux id:0123abcd] and now?");
     let sent = Sent::new(&before, message, None);
-    let mut replying = Replying::new(&before, &sent, TIMEOUT);
+    let mut replying = replying(&before, &sent);
     let looks = &[(0, "claude/idle"), (9000, "claude/idle"), (60_000, "claude/idle")];
     check(looks, ReplyEnding::TimedOut(TIMEOUT), |name, moment| {
         replying.ending(&trail("claude/idle", message, name), None, moment)
@@ -216,7 +218,7 @@ fn what_was_on_the_screen_before_a_message_is_not_its_answer() {
 fn a_message_that_is_back_in_the_input_box_was_cut_short() {
     let (before, message) = (look("claude/placeholder"), "[kimi-tmux id:0123abcd] and now?");
     let sent = Sent::new(&before, message, None);
-    let mut replying = Replying::new(&before, &sent, TIMEOUT);
+    let mut replying = replying(&before, &sent);
     let back =
         Trail::new(look_saying("claude/draft", "unfinished", "id:0123abcd"), sent.origin.clone());
     check(&[(0, ""), (1900, ""), (2000, "")], ReplyEnding::CutShort, |_, moment| {
@@ -231,7 +233,7 @@ fn an_answer_outlasts_the_death_of_its_pane() {
         "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?\nplease";
     let before = look("claude/placeholder");
     let sent = Sent::new(&before, message, None);
-    let mut replying = Replying::new(&before, &sent, TIMEOUT);
+    let mut replying = replying(&before, &sent);
     check(&[(0, "claude/idle"), (100, "dead")], ReplyEnding::Gone, |name, moment| {
         replying.ending(&trail("claude/placeholder", message, name), None, moment)
     });
@@ -248,4 +250,8 @@ fn an_agent_whose_cursor_moves_is_left_to_other_senders() {
         assert_eq!(readying.ending(&look, changed_at(0)), None);
         assert_eq!(readying.is_staying_idle(), is_held, "{look:?}");
     }
+}
+
+fn replying(before: &Look, sent: &Sent) -> Replying {
+    Replying::new(before, sent.clone(), &Until { timeout: TIMEOUT, ..Until::default() })
 }

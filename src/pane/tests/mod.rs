@@ -1,5 +1,6 @@
 //! Tables of decisions, on looks that were recorded from real programs.
 
+mod attention;
 mod messages;
 pub mod recorded;
 mod rules;

@@ -125,6 +125,18 @@ pub fn look_saying(name: &str, old: &str, new: &str) -> Look {
     })
 }
 
+/// A look of `tests/fixtures/states`, with these words on its screen replaced.
+pub fn filed(name: &str, changes: &[(&str, &str)]) -> Look {
+    let path = format!("{}/tests/fixtures/states/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+    let mut file: toml::Table = toml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let mut recording: Recording = file.remove("look").unwrap().try_into().unwrap();
+    for (old, new) in changes {
+        assert!(recording.styled.contains(old), "{name} does not say {old:?}");
+        recording.styled = recording.styled.replace(old, new);
+    }
+    recording.judged(|_| {})
+}
+
 /// A look that shows a change, so many milliseconds into a wait.
 pub fn changed_at(millis: u64) -> Moment {
     Moment { elapsed: Duration::from_millis(millis), quiet: Duration::ZERO }

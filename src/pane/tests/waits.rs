@@ -72,14 +72,29 @@ fn a_wait_with_no_pattern_is_for_the_pane_to_be_done() {
 }
 
 #[test]
+fn a_wait_for_the_user_outlasts_a_question_and_its_quiet() {
+    let idle = Some(Duration::from_secs(2));
+    let until = Until { timeout: TIMEOUT, idle, for_user: true, ..Until::default() };
+    let table = [
+        ("claude/command", quiet_for(5000), None),
+        ("bash-read", quiet_for(5000), None),
+        ("claude/command", quiet_for(TIMED_OUT), Some(Ending::TimedOut(TIMEOUT))),
+        ("claude/idle", quiet_for(1000), Some(Ending::Done)),
+    ];
+    for (now, moment, ending) in table {
+        assert_eq!(until.ending(&trail("bash", "", now), moment, None), ending, "{now} {moment:?}");
+    }
+}
+
+#[test]
 fn a_pattern_fits_new_output_but_not_our_own_words() {
     let ending = |pattern: &str, stop: &str, now| {
         let compiled = |pattern| vec![Regex::new(pattern).unwrap()];
         let until = Until {
             patterns: compiled(pattern),
             stop: compiled(stop),
-            idle: None,
             timeout: TIMEOUT,
+            ..Until::default()
         };
         until.ending(&trail("bash", "echo built; echo ERROR: none", now), changed_at(10), None)
     };

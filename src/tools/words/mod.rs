@@ -3,6 +3,7 @@
 //! Nothing here gives its text out except `Answer` and the scene, which mask it. So no result can go unmasked.
 
 mod answer;
+mod board;
 mod explanation;
 mod failure;
 mod preference;
@@ -10,12 +11,15 @@ mod refusal;
 mod report;
 mod results;
 mod scene;
+mod sections;
 mod text;
 
 pub use answer::{Answer, Form};
+pub(super) use board::brief;
 pub(super) use failure::fail;
 pub use failure::{Failure, Result};
 pub(super) use preference::with_preference;
 pub use results::RunSettings;
 pub(super) use scene::{Parts, Terms, describe};
+pub(super) use sections::{Section, joined};
 pub use text::Words;

@@ -4,6 +4,7 @@ use super::report::state_line;
 use super::text::Words;
 use crate::pane::look::Look;
 use crate::pane::refusal::{Doubt, Refusal};
+use crate::screen::Asks;
 use crate::text;
 
 /// `look` is the one on which the refusal was decided.
@@ -14,6 +15,7 @@ pub fn explain(look: &Look, why: Refusal) -> String {
     let state = state_line(&look.state());
     let question = look.question().map_or("", |question| &question.text);
     let read_again = format!("Call tmux_read(target={:?}) first.", pane.id);
+    let wait_for_user = wait_for_user(&pane.id);
     let screen = || Words { notes: vec![state.clone()], ..look.screen().into() }.with_notes();
     match why {
         Refusal::OwnPane => {
@@ -36,7 +38,7 @@ pub fn explain(look: &Look, why: Refusal) -> String {
         ),
         Refusal::PermissionDialog => format!(
             "Nothing was sent: {pane} shows a permission dialog, which only the user may \
-             approve (or let you, with --approve).\n{question}\nTell the user that it is \
+             approve (or let you, with --approve).\n{question}\n{wait_for_user} Or tell the user that it is \
              waiting, or cancel it with the Escape key."
         ),
         Refusal::UnknownScreen => format!(
@@ -132,6 +134,10 @@ pub fn explain(look: &Look, why: Refusal) -> String {
              typed just then. If it is not bash, zsh, dash or busybox, use tmux_send.\n{}",
             screen()
         ),
+        Refusal::ReceiverAsks if look.asks(Asks::Permission) => format!(
+            "Nothing was sent: {pane} is asking something, and a message never answers \
+             that.\n{question}\n{wait_for_user} Then send it again."
+        ),
         Refusal::ReceiverAsks => format!(
             "Nothing was sent: {pane} is asking something, and a message never answers \
              that.\n{question}"
@@ -174,6 +180,13 @@ pub fn explain(look: &Look, why: Refusal) -> String {
             screen()
         ),
     }
+}
+
+fn wait_for_user(id: &str) -> String {
+    format!(
+        "tmux_wait(target={id:?}, for_user=true, timeout=600) calls the user to it, and returns \
+         once they have answered and the pane is done."
+    )
 }
 
 fn reason(doubt: Doubt) -> &'static str {

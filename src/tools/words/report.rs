@@ -155,7 +155,7 @@ fn reply_ending(ending: &ReplyEnding) -> String {
             "[it is idle, but work that it started is still running in the background] [tmux_wait gets the rest]".into()
         }
         ReplyEnding::TypedToUs(_) => "[it typed this reply into our pane]".into(),
-        ReplyEnding::Asks => "[it asks something before it can go on]".into(),
+        ReplyEnding::Asks => "[it asks something before it can go on] [tmux_wait with for_user=true lets the user answer, and gets the rest]".into(),
         ReplyEnding::Quiet => "[it has gone quiet, and may not be done]".into(),
         ReplyEnding::TimedOut(timeout) => timed_out(*timeout) + " [tmux_wait gets the rest]",
         ReplyEnding::Exited => "[it exited]".into(),

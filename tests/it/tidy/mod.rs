@@ -13,12 +13,13 @@ const BASE: [&str; 9] =
 const LAYERS: &[(&str, &[&str])] = &[
     ("cli", &["serve", "install", "session", "config", "report", "terminal", "signals", "piped", "driver", "tools",
               "executor", "agent", "profile", "tmux"]),
-    ("serve", &["session", "config", "report", "signals", "piped", "tools", "executor"]),
+    ("serve", &["session", "config", "report", "notify", "signals", "piped", "tools", "executor"]),
     ("install", &["config", "report", "agent", "profile", "process"]),
-    ("session", &["config", "report", "terminal", "driver", "tools", "executor", "agent", "tmux", "pane", "screen"]),
-    ("config", &["report", "tools", "agent", "profile", "tmux", "system", "pane", "transcript", "redact"]),
+    ("session", &["config", "report", "terminal", "notify", "driver", "tools", "executor", "agent", "tmux", "pane", "screen"]),
+    ("config", &["report", "notify", "tools", "agent", "profile", "tmux", "system", "pane", "transcript", "redact"]),
     ("report", &["terminal", "redact"]),
-    ("terminal", &["executor", "system", "pane"]),
+    ("terminal", &["notify", "executor", "system", "pane"]),
+    ("notify", &["process", "redact"]),
     ("signals", &[]),
     ("piped", &[]),
     ("driver", &["tools", "executor", "agent", "parse"]),
@@ -102,11 +103,15 @@ fn no_files_import_each_other_in_a_circle() {
 
 #[test]
 fn no_action_imports_another() {
-    let is_action = |module: &&String| module.starts_with("executor::actions::");
-    let actions: Vec<_> = SOURCES.0.keys().filter(is_action).collect();
-    assert!(actions.len() > 1);
-    for action in actions {
-        assert_eq!(SOURCES.imports_of(action).iter().find(is_action), None, "in {action}");
+    fn action_of(module: &str) -> Option<&str> {
+        module.strip_prefix("executor::actions::").map(part_of)
+    }
+    let modules: Vec<_> = SOURCES.0.keys().filter(|it| action_of(it).is_some()).collect();
+    assert!(modules.len() > 1);
+    for module in modules {
+        let is_another =
+            |it: &&String| action_of(it).is_some_and(|it| Some(it) != action_of(module));
+        assert_eq!(SOURCES.imports_of(module).iter().find(is_another), None, "in {module}");
     }
 }
 
@@ -118,8 +123,14 @@ fn only_the_guard_can_write_to_the_users_tmux() {
 
 #[test]
 fn text_is_masked_only_where_it_comes_in_or_goes_out() {
-    let places =
-        ["pane::look", "executor", "tools::words::answer", "report::debug_log", "redact::masking"];
+    let places = [
+        "pane::look",
+        "executor",
+        "tools::words::answer",
+        "report::debug_log",
+        "notify",
+        "redact::masking",
+    ];
     only_in(r"\.mask\(", &places);
 }
 

@@ -1,0 +1,170 @@
+//! Waiting on one pane or several: for a pattern, for a reply, or until they are done.
+
+mod offer;
+mod output;
+mod reply;
+mod watch;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use watch::Watch;
+
+use crate::executor::observer::{Pace, Seen, Watched, catch_up, keep_up, poll};
+use crate::executor::{Executor, Report, Result};
+use crate::pane::attention::News;
+use crate::pane::ending::Ending;
+use crate::pane::listing::Pane;
+use crate::pane::look::Look;
+use crate::pane::reply::Sent;
+use crate::pane::wait::Until;
+
+/// Waits on one pane.
+pub async fn wait(executor: &Executor, target: &str, until: Until) -> Result<Report> {
+    let watch = Watch::new(executor, target, executor.observer.look(target).await?, &until);
+    Waits::start(executor, vec![watch], until).await?.only().await
+}
+
+/// Waits for the reply to a message that has just been submitted.
+pub async fn reply(
+    executor: &Executor,
+    look: Look,
+    sent: Sent,
+    timeout: Duration,
+) -> Result<Report> {
+    let until = Until { timeout, ..Until::default() };
+    let watch = Watch::for_reply(executor, &look.pane.id.clone(), look, sent, &until);
+    Waits::start(executor, vec![watch], until).await?.only().await
+}
+
+/// Starts to wait on each pane that a target means, once.
+pub async fn several<'a>(
+    executor: &'a Executor,
+    targets: &[String],
+    until: Until,
+) -> Result<Waits<'a>> {
+    let mut watches: Vec<Watch> = Vec::new();
+    for (target, look) in targets.iter().zip(executor.observer.look_at_each(targets).await?) {
+        if !watches.iter().any(|watch| watch.trail.look.pane.is(&look.pane)) {
+            watches.push(Watch::new(executor, target, look, &until));
+        }
+    }
+    Waits::start(executor, watches, until).await
+}
+
+/// What came of the wait for one of several panes.
+pub struct Outcome {
+    pub target: String,
+    pub pane: Pane,
+    pub report: Result<Report>,
+}
+
+pub struct Waits<'a> {
+    panes: Panes<'a>,
+    /// Puts the dialogs that `panes` come upon to the user, while the wait goes on.
+    offering: BoxFuture<'a, Infallible>,
+}
+
+/// The panes that are still awaited.
+struct Panes<'a> {
+    executor: &'a Executor,
+    until: Until,
+    watches: Vec<Watch>,
+    started: Instant,
+    dialogs: mpsc::Sender<Look>,
+}
+
+impl<'a> Waits<'a> {
+    async fn start(executor: &'a Executor, mut watches: Vec<Watch>, until: Until) -> Result<Self> {
+        let mut trails: Vec<_> = watches.iter_mut().map(|watch| &mut watch.trail).collect();
+        catch_up(&executor.observer, &mut trails).await?;
+        let (dialogs, to_offer) = mpsc::channel(1);
+        let mut panes = Panes { executor, until, watches, started: Instant::now(), dialogs };
+        panes.decide();
+        Ok(Self { panes, offering: Box::pin(offer::each(executor, to_offer)) })
+    }
+
+    pub fn awaited(&self) -> Vec<Pane> {
+        self.panes.watches.iter().map(|watch| watch.trail.look.pane.clone()).collect()
+    }
+
+    /// Waits until some panes are done, and stops watching those. There are none once all are.
+    pub async fn next(&mut self) -> Result<Vec<Outcome>> {
+        let mut outcomes = Vec::new();
+        for watch in self.next_ended().await? {
+            let (target, pane) = (watch.target.clone(), watch.trail.look.pane.clone());
+            let report = watch.conclude(self.panes.executor, &self.panes.until).await;
+            outcomes.push(Outcome { target, pane, report });
+        }
+        Ok(outcomes)
+    }
+
+    /// For a wait on one pane.
+    async fn only(mut self) -> Result<Report> {
+        self.next().await?.pop().map_or_else(|| Ok(Report::default()), |outcome| outcome.report)
+    }
+
+    async fn next_ended(&mut self) -> Result<Vec<Watch>> {
+        let panes = &mut self.panes;
+        let timeout = panes.until.timeout.saturating_sub(panes.started.elapsed());
+        let some_end = poll("a pane", panes, Pace::BackingOff { timeout }, |panes, _| {
+            let endings: Vec<_> = panes.watches.iter().filter_map(|it| it.ending.clone()).collect();
+            (!endings.is_empty() || panes.watches.is_empty()).then_some(endings)
+        });
+        let endings = tokio::select! {
+            endings = some_end => endings?,
+            never = &mut self.offering => match never {},
+        };
+        // A pane that is done in the very last look comes before those that have run out of time.
+        let only_timeouts = endings.iter().all(Ending::is_timeout);
+        let is_next = |watch: &mut Watch| {
+            watch.ending.as_ref().is_some_and(|ending| only_timeouts || !ending.is_timeout())
+        };
+        Ok(self.panes.watches.extract_if(.., is_next).collect())
+    }
+}
+
+impl Panes<'_> {
+    fn decide(&mut self) {
+        for watch in &mut self.watches {
+            watch.decide(self.executor, &self.until);
+        }
+        if self.until.for_user {
+            self.call_the_user();
+        }
+    }
+
+    fn call_the_user(&mut self) {
+        let executor = self.executor;
+        for watch in self.watches.iter_mut().filter(|watch| watch.ending.is_none()) {
+            let look = &watch.trail.look;
+            match watch.attention.news(look, watch.moment) {
+                News::None => {}
+                News::Asks => executor.guard.report_awaited_answer(look),
+                News::StillAsks => {
+                    executor.user.remind();
+                    // While another dialog is on offer, this one waits for a later look.
+                    if let Ok(place) = self.dialogs.try_reserve() {
+                        place.send(look.clone());
+                    }
+                }
+                News::Answered => executor.ledger.question_answered(&look.pane),
+            }
+        }
+    }
+}
+
+impl Watched for Panes<'_> {
+    async fn look_again(&mut self) -> Result<Seen> {
+        let mut trails: Vec<_> = self.watches.iter_mut().map(|watch| &mut watch.trail).collect();
+        let seen = keep_up(&self.executor.observer, &mut trails).await?;
+        for (watch, seen) in self.watches.iter_mut().zip(&seen) {
+            watch.moment = watch.moment.next(self.started.elapsed(), *seen == Seen::Change);
+        }
+        self.decide();
+        Ok(Seen::in_any(&seen))
+    }
+}

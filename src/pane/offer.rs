@@ -1,0 +1,72 @@
+//! A permission dialog that the user may answer from our terminal, and the keys for their answer.
+
+use std::fmt;
+
+use super::fingerprint::Fingerprint;
+use super::key::Key;
+use super::look::{Identity, Look, screen_of};
+use crate::screen::{self, Answering, Asks, Choice};
+
+/// The dialog as the user is shown it.
+#[derive(PartialEq)]
+pub struct Offer {
+    pane: String,
+    identity: Identity,
+    question_id: Fingerprint,
+    question: String,
+    choice: Choice,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Decision {
+    Yes,
+    No,
+}
+
+impl Offer {
+    /// `None` unless it is plain which key says yes, for this once.
+    pub fn of(look: &Look) -> Option<Self> {
+        let question = look.question().filter(|question| question.kind == Asks::Permission)?;
+        let choice = screen::choice(&screen_of(&look.pane, &look.capture, look.tty))?;
+        question.text.contains(&choice.yes).then_some(Self {
+            pane: look.pane.to_string(),
+            identity: look.identity(),
+            question_id: look.question_id?,
+            question: question.text.clone(),
+            choice,
+        })
+    }
+
+    /// Whether the look shows the same dialog, with the same answer selected.
+    pub fn holds_for(&self, look: &Look) -> bool {
+        Self::of(look).is_some_and(|now| Self { pane: self.pane.clone(), ..now } == *self)
+    }
+
+    pub fn key(&self, decision: Decision) -> Key {
+        match (self.choice.answering, decision) {
+            (Answering::Selected, Decision::Yes) => Key::enter(),
+            (Answering::Number(digit), Decision::Yes) => Key::letter(digit),
+            (Answering::Selected | Answering::Number(_), Decision::No) => Key::escape(),
+            (Answering::Letter, Decision::Yes) => Key::letter('y'),
+            (Answering::Letter, Decision::No) => Key::letter('n'),
+        }
+    }
+
+    /// Whether the key has only been typed after the same question, and so needs an Enter.
+    pub fn awaits_enter(&self, look: &Look, key: &Key) -> bool {
+        let is_typed = key.character.is_some_and(|typed| look.cursor_row().left.ends_with(typed));
+        self.choice.answering == Answering::Letter
+            && look.question_id == Some(self.question_id)
+            && is_typed
+    }
+}
+
+/// Each line of the dialog stands behind a bar, so that none can pass for words of ours.
+impl fmt::Display for Offer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} asks:", self.pane)?;
+        self.question.lines().try_for_each(|line| writeln!(f, "  │ {line}"))?;
+        let no = self.key(Decision::No).name;
+        write!(f, "A yes picks {:?}, and a no presses {no}.", self.choice.yes)
+    }
+}
