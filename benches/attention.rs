@@ -70,11 +70,12 @@ fn board() {
     let mut panes = vec!["%0".to_owned()];
     panes.extend((1..160).map(|n| rig.pane(&format!("p{n}"), programs[n % programs.len()])));
     rig.await_text("%158", "pass");
-    let mut bare = vec!["-S", rig.socket.to_str().unwrap(), "list-panes", "-a"];
-    bare.extend(panes.iter().flat_map(|pane| [";", "capture-pane", "-p", "-t", pane]));
-    let pairs = (0..31).map(|_| {
-        (seconds(rig.command("tmux").args(&bare)), seconds(&mut rig.binary(&["tool", "status"])))
-    });
+    let tmux = |words: &[&str]| seconds(rig.command("tmux").arg("-S").arg(&rig.socket).args(words));
+    let captures: Vec<_> =
+        panes.iter().flat_map(|id| ["capture-pane", "-p", "-t", id, ";"]).collect();
+    // The captures need the list's ids, and so a second process.
+    let floor = || tmux(&["list-panes", "-a"]) + tmux(&captures);
+    let pairs = (0..31).map(|_| (floor(), seconds(&mut rig.binary(&["tool", "status"]))));
     let (floor, ours): (Vec<_>, Vec<_>) = pairs.unzip();
     let (floor, ours) = (median(floor), median(ours));
     println!(

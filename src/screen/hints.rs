@@ -49,7 +49,9 @@ fn is_spinner(line: &str) -> bool {
 fn offers(line: &str, keys: &[&str], verbs: &[&str]) -> bool {
     let line = line.to_lowercase();
     let is_in_a_key = |c: char| c.is_alphanumeric() || "+-^↵⏎↑↓".contains(c);
-    verbs.iter().flat_map(|verb| line.match_indices(verb)).any(|(at, verb)| {
+    // `contains` is much the quicker, and few lines have such a verb.
+    let verbs = verbs.iter().filter(|verb| line.contains(*verb));
+    verbs.flat_map(|verb| line.match_indices(verb)).any(|(at, verb)| {
         let mut before = line[..at].rsplit(|c| !is_in_a_key(c));
         let key = before.find(|word| !["", "to", "again", "twice"].contains(word));
         key.is_some_and(|key| keys.contains(&key)) && !is_prose(line[at + verb.len()..].trim_end())

@@ -12,7 +12,7 @@ use crate::event::Stop;
 use crate::executor::Executor;
 use crate::notify::Notifier;
 use crate::session;
-use crate::tools::{Answer, Form, Ready};
+use crate::tools::{Answer, Form, Ready, Status, Tool};
 
 pub struct OneCall {
     pub ready: Ready,
@@ -23,14 +23,16 @@ pub struct OneCall {
 impl OneCall {
     pub async fn prepare(settings: &Settings, written: Written) -> Result<Self, Stop> {
         let ready = settings.toolbox.prepare(written).map_err(Stop::failed)?;
-        let folder = marks_folder(&settings.environment).map_err(|error| {
+        // A status bar asks every few seconds, and has no use for read marks.
+        let folder = (ready.call.name != Status::NAME).then(|| marks_folder(&settings.environment));
+        let folder = folder.transpose().map_err(|error| {
             Stop::failed(format!(
                 "read marks can't be kept: {error}. Check XDG_RUNTIME_DIR and TMPDIR"
             ))
         })?;
         let caller = session::caller(settings);
         let notifier = caller.notifier.clone();
-        let executor = session::executor_for_caller(settings, caller, Some(folder)).await?;
+        let executor = session::executor_for_caller(settings, caller, folder).await?;
         executor.next_turn();
         Ok(Self { ready, executor, notifier })
     }

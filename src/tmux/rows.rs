@@ -11,6 +11,9 @@ const FIELDS: &str = "pane_id pid start_time version socket_path pane_pid pane_t
     pane_current_path pane_width pane_height pane_dead pane_input_off pane_synchronized window_zoomed_flag alternate_on cursor_x \
     cursor_y cursor_flag history_size history_limit window_id window_name automatic-rename pane_index pane_active session_id \
     session_name window_index window_active pane_title";
+const ID_FIELDS: &str = "pane_id pid start_time version";
+const SCREEN_FIELDS: &str = "pane_pid pane_tty @name pane_current_command pane_width pane_height pane_dead alternate_on cursor_x \
+    cursor_y cursor_flag pane_index session_name window_index pane_title";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Detail {
@@ -18,30 +21,46 @@ pub enum Detail {
     Full,
     /// Without each pane's command and folder, which tmux must look up.
     Brief,
+    /// What it takes to capture each pane, and no more.
+    Ids,
+    /// What it takes to name each pane and to judge its screen. A capture then has the screen alone.
+    Screens,
+}
+
+impl Detail {
+    /// Each field costs tmux some microseconds for each pane. One that is left out reads as empty.
+    fn has(self, field: &str) -> bool {
+        let is_in = |fields: &str| fields.split_whitespace().any(|it| it == field);
+        match self {
+            Self::Full => true,
+            Self::Brief => !field.starts_with("pane_current"),
+            Self::Ids => is_in(ID_FIELDS),
+            Self::Screens => is_in(ID_FIELDS) || is_in(SCREEN_FIELDS),
+        }
+    }
 }
 
 /// Any character can be in a name, so rows and fields are separated by random words.
 pub(super) struct RowFormat {
     row_start: String,
     field_end: String,
+    /// For each of `FIELDS`, whether it is asked for.
+    listed: Vec<bool>,
 }
 
 impl RowFormat {
-    pub fn new() -> Self {
+    pub fn new(detail: Detail) -> Self {
         let nonce = text::nonce();
-        Self { row_start: format!("{nonce}r"), field_end: format!("{nonce}f") }
+        let listed = FIELDS.split_whitespace().map(|field| detail.has(field)).collect();
+        Self { row_start: format!("{nonce}r"), field_end: format!("{nonce}f"), listed }
     }
 
     /// The argument of `-F`.
-    pub fn text(&self, detail: Detail) -> String {
-        let mut format = self.row_start.clone();
-        for name in FIELDS.split_whitespace() {
-            if detail == Detail::Full || !name.starts_with("pane_current") {
-                format.push_str(&format!("#{{{name}}}"));
-            }
-            format.push_str(&self.field_end);
-        }
-        format
+    pub fn text(&self) -> String {
+        let names = FIELDS.split_whitespace().zip(&self.listed).filter(|(_, listed)| **listed);
+        let fields: String =
+            names.map(|(name, _)| format!("#{{{name}}}{}", self.field_end)).collect();
+        format!("{}{fields}", self.row_start)
     }
 
     /// Each pane once, though tmux lists it in every place where it shows.
@@ -49,7 +68,7 @@ impl RowFormat {
         let mut panes: Vec<Pane> = Vec::new();
         let mut indices = HashMap::new();
         let rows = listing.split(&self.row_start).skip(1);
-        for pane in rows.filter_map(|row| parse_pane(row.split(&self.field_end))) {
+        for pane in rows.filter_map(|row| parse_pane(self.fields_of(row))) {
             let index = *indices.entry(pane.id.clone()).or_insert(panes.len());
             match panes.get_mut(index) {
                 Some(first) => first.other_places.push(pane.place),
@@ -57,6 +76,11 @@ impl RowFormat {
             }
         }
         panes
+    }
+
+    fn fields_of<'a>(&'a self, row: &'a str) -> impl Iterator<Item = &'a str> {
+        let mut printed = row.split(&self.field_end);
+        self.listed.iter().map_while(move |&listed| if listed { printed.next() } else { Some("") })
     }
 }
 
@@ -70,6 +94,7 @@ fn parse_pane<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Pane> {
             }
         })
     };
+    let number = |field: String| if field.is_empty() { Some(0) } else { field.parse().ok() };
     Some(Pane {
         id: next()?,
         server_pid: next()?.parse().ok()?,
@@ -83,26 +108,26 @@ fn parse_pane<'a>(mut fields: impl Iterator<Item = &'a str>) -> Option<Pane> {
         claim: Claim::parse(&next()?),
         command: next()?,
         folder: next()?,
-        width: next()?.parse().ok()?,
-        height: next()?.parse().ok()?,
+        width: number(next()?)?,
+        height: number(next()?)?,
         dead: next()? == "1",
         input_off: next()? == "1",
         synchronized: next()? == "1",
         zoomed: next()? == "1",
         alternate: next()? == "1",
-        cursor: Cursor { column: next()?.parse().ok()?, row: next()?.parse().ok()? },
+        cursor: Cursor { column: number(next()?)?, row: number(next()?)? },
         cursor_visible: next()? == "1",
-        history: next()?.parse().ok()?,
-        history_limit: next()?.parse().ok()?,
+        history: number(next()?)?,
+        history_limit: number(next()?)?,
         window_id: next()?,
         window_name: next()?,
         renames_itself: next()? == "1",
-        index: next()?.parse().ok()?,
+        index: number(next()?)?,
         active: next()? == "1",
         place: Place {
             session_id: next()?,
             session: next()?,
-            window: next()?.parse().ok()?,
+            window: number(next()?)?,
             window_active: next()? == "1",
         },
         title: next()?,

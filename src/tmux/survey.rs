@@ -8,6 +8,7 @@ use super::error::Error;
 use super::rows::{Detail, RowFormat};
 use super::version::{OLDEST, Version};
 use crate::pane::listing::{Capture, Pane};
+use crate::text;
 
 const LABELS_AT_ONCE: usize = 200;
 /// Two, in case one of the panes has closed.
@@ -74,11 +75,14 @@ impl Survey<'_> {
     }
 
     async fn attempt(&self, tmux: &Tmux, way: Way) -> Result<Attempt, Error> {
-        let format = RowFormat::new();
+        let format = RowFormat::new(self.detail);
         let batches: Vec<_> =
             self.labelled.chunks(if way == Way::Careful { 1 } else { LABELS_AT_ONCE }).collect();
-        let mut commands = vec![self.list().flag("-F", &format.text(self.detail))];
-        commands.extend(self.captures.iter().map(|wanted| wanted.command(way)));
+        let mut commands = vec![self.list().flag("-F", &format.text())];
+        commands.extend(self.captures.iter().map(|wanted| match self.detail {
+            Detail::Screens => wanted.styled_rows(),
+            _ => wanted.command(way),
+        }));
         commands.extend(batches.iter().map(|ids| show_own_labels(ids)));
         commands.extend(self.captures.iter().take(HOOK_PROBES).map(Wanted::hook_probe));
 
@@ -107,6 +111,9 @@ impl Survey<'_> {
         let by_id: HashMap<_, _> = panes.iter().map(|pane| (&pane.id, pane)).collect();
         let captures = self.captures.iter().zip(captured).map(|(wanted, printed)| {
             let now = by_id.get(&wanted.pane.id)?;
+            if self.detail == Detail::Screens {
+                return Some(parse_screen(&printed?, now.height));
+            }
             was_usual &= wanted.pane.alternate || !now.alternate;
             Some(parse_capture(&printed?, now.height, hook_lines))
         });
@@ -127,7 +134,11 @@ impl Wanted<'_> {
         } else {
             with_history
         };
-        Command::all(&[Command::on("capture-pane -p -e -N", id), text])
+        Command::all(&[self.styled_rows(), text])
+    }
+
+    fn styled_rows(&self) -> Command {
+        Command::on("capture-pane -p -e -N", &self.pane.id)
     }
 
     /// Prints one row, and whatever a user's `after-capture-pane` hook prints after each capture.
@@ -149,4 +160,12 @@ fn parse_capture(printed: &str, height: usize, hook_lines: usize) -> Capture {
     lines.truncate(lines.len().saturating_sub(hook_lines));
     while lines.pop_if(|line| line.is_empty()).is_some() {}
     Capture { styled: printed.split_inclusive('\n').take(height).collect(), text: lines.join("\n") }
+}
+
+/// From `height` styled rows alone, so that wrapped lines are not joined.
+fn parse_screen(printed: &str, height: usize) -> Capture {
+    let styled: String = printed.split_inclusive('\n').take(height).collect();
+    let text =
+        text::plain(&styled).trim_end().lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+    Capture { styled, text }
 }

@@ -51,7 +51,7 @@ pub async fn list(executor: &Executor) -> Result<Listing> {
 
 /// Our own pane is left out: whoever runs there is only asking this.
 pub async fn board(executor: &Executor) -> Result<Board> {
-    let looks = executor.observer.look_everywhere(0).await?;
+    let looks = executor.observer.glance_everywhere().await?;
     Ok(Board::of(looks.into_iter().filter(|look| !look.own)))
 }
 

@@ -181,7 +181,23 @@ impl Directory {
         self.list(&Survey { captures, labelled, ..Survey::default() }).await
     }
 
+    /// Which panes there are, and no more. No target can be found by this, so it is not kept.
+    pub(super) async fn list_ids(&self) -> Result<Arc<Panes>> {
+        Ok(self.survey(&Survey { detail: Detail::Ids, ..Survey::default() }).await?.panes)
+    }
+
+    /// Only what it takes to tell states. A label may be the window's. Nor is this kept.
+    pub(super) async fn list_screens(&self, captures: Vec<Wanted<'_>>) -> Result<Snapshot> {
+        self.survey(&Survey { detail: Detail::Screens, captures, ..Survey::default() }).await
+    }
+
     async fn list(&self, survey: &Survey<'_>) -> Result<Snapshot> {
+        let snapshot = self.survey(survey).await?;
+        *lock(&self.last_listed) = Some(snapshot.panes.clone());
+        Ok(snapshot)
+    }
+
+    async fn survey(&self, survey: &Survey<'_>) -> Result<Snapshot> {
         let Surveyed { panes, captures } = match self.reader.survey(survey).await {
             Err(tmux::Error::NoServer) => Surveyed::default(),
             other => other?,
@@ -197,7 +213,6 @@ impl Directory {
         let pane = own.as_ref().map(|own| own.id.clone());
         let claimant = Claimant { pane, ..self.claimant.clone() };
         let panes = Arc::new(Panes { visible, hidden, own, session_id, claimant });
-        *lock(&self.last_listed) = Some(panes.clone());
         Ok(Snapshot { panes, captures })
     }
 

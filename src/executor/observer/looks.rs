@@ -89,14 +89,23 @@ impl Observer {
         self.look_at_listed(&listed, wanted).await
     }
 
+    /// Every pane's state, at the least cost. These looks lack much else, such as the folder.
+    pub async fn glance_everywhere(&self) -> Result<Vec<Look>> {
+        let ids = self.directory.list_ids().await?;
+        let wanted: Vec<_> = ids.visible.iter().map(|pane| Wanted { pane, rows: 0 }).collect();
+        Ok(self.judge_all(&wanted, self.directory.list_screens(wanted.clone()).await?))
+    }
+
     /// Some panes of an earlier listing, in one tmux process and in tmux's order.
     pub async fn look_at_listed(
         &self,
         listed: &Panes,
         wanted: Vec<Wanted<'_>>,
     ) -> Result<Vec<Look>> {
-        let asked = wanted.clone();
-        let Snapshot { panes, captures } = self.directory.list_and_capture(listed, wanted).await?;
+        Ok(self.judge_all(&wanted, self.directory.list_and_capture(listed, wanted.clone()).await?))
+    }
+
+    fn judge_all(&self, asked: &[Wanted], Snapshot { panes, captures }: Snapshot) -> Vec<Look> {
         let mut captures: HashMap<_, _> = (asked.iter().zip(captures))
             .filter_map(|(wanted, capture)| Some((&wanted.pane.id, (capture?, wanted.rows))))
             .collect();
@@ -105,7 +114,7 @@ impl Observer {
             let (capture, rows) = captures.remove(&pane.id)?;
             Some(self.judge_listed(&panes, pane, capture, rows, &processes))
         };
-        Ok(panes.visible.iter().filter_map(look_at).collect())
+        panes.visible.iter().filter_map(look_at).collect()
     }
 
     /// The same pane, now; `None` once it has closed.
