@@ -12,7 +12,6 @@ const EXAMPLES: &str = indoc::indoc! {r#"
     Gives any command-line agent hands in tmux.
 
       kimi-tmux "ask the agent in codex pane to review src/auth.ts"
-      kimi-tmux --rounds 3 "send a message to gemini and wait for the result"
       git diff | kimi-tmux --agent claude "ask codex to review this"
       kimi-tmux --read-only what is failing in the build pane
       kimi-tmux demo"#

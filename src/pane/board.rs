@@ -1,5 +1,6 @@
 //! Which panes ask something, work, or wait for their next task.
 
+use super::judge::DECIDE_PROMPT;
 use super::look::{Look, Program};
 use super::reply::page_of;
 use crate::screen::Activity;
@@ -33,6 +34,12 @@ impl Board {
 /// Shells, servers and editors are on the board only while they ask something.
 fn standing(look: &Look) -> Option<Standing> {
     match (&look.activity, &look.program) {
+        // It only repeats another pane's dialog, which has a row of its own.
+        (Activity::Asking(question), Program::Peer)
+            if question.text.contains(DECIDE_PROMPT.trim_end()) =>
+        {
+            None
+        }
         (Activity::Asking(_), _) => Some(Standing::Asking),
         (_, Program::Dead | Program::Shell { .. }) => None,
         (_, Program::Other) if look.front.keyed_program().is_some() => None,

@@ -234,6 +234,16 @@ impl Look {
         }
     }
 
+    /// What the user knows the pane by: its label, or else its program.
+    pub fn known_as(&self) -> &str {
+        self.pane.label.as_deref().unwrap_or(self.name())
+    }
+
+    /// For a user who has to find the pane: `codex in %3 (main:2.0)`.
+    pub fn who_and_where(&self) -> String {
+        format!("{} in {} ({})", self.known_as(), self.pane.id, self.pane.address())
+    }
+
     /// What is in front, as a person would have typed it: `npm run dev`.
     pub fn command_line(&self) -> String {
         let program = self.front.members.iter().find(|member| !member.is_fork);

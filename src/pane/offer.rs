@@ -29,7 +29,7 @@ impl Offer {
         let question = look.question().filter(|question| question.kind == Asks::Permission)?;
         let choice = screen::choice(&screen_of(&look.pane, &look.capture, look.tty))?;
         question.text.contains(&choice.yes).then_some(Self {
-            pane: look.pane.to_string(),
+            pane: look.who_and_where(),
             identity: look.identity(),
             question_id: look.question_id?,
             question: question.text.clone(),

@@ -177,7 +177,9 @@ fn summary(text: &str) -> String {
         [_] => vec!["1 line".into()],
         _ => vec![format!("{} lines", body.len())],
     };
-    parts.extend(notes.iter().map(|note| note.trim_matches(['[', ']']).replace("] [", ", ")));
+    let notes = notes.iter().flat_map(|note| note.trim_matches(['[', ']']).split("] ["));
+    // Which tool to call next is for the model.
+    parts.extend(notes.filter(|note| !note.starts_with("tmux_")).map(Into::into));
     parts.retain(|part| !part.is_empty());
     one_line(&parts.join(", "), 140)
 }

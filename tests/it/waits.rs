@@ -202,6 +202,7 @@ fn under_i_the_user_can_answer_the_dialog_that_they_see_from_our_pane() {
     start_task(1);
     shown("Approve?", 1);
     rig.await_text(&own, "│ Run `make deploy`?");
+    assert_eq!(rig.exec(&["tool", "status", "--brief"]).stdout, "asking: chat\n");
     // No other agent can give that yes.
     rig.call_with(&[], &[&["read('own')"], &["send('own', 'y')"]])[1].failed("permission dialog");
     fs::write(chat.folder.join("dialog"), "rm -r src").unwrap();

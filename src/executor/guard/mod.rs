@@ -245,10 +245,8 @@ impl Guard {
 
     fn call_the_user(&self, look: &Look, why: &str) {
         let Some(question) = look.question() else { return };
-        let pane = &look.pane;
-        let name = pane.label.as_deref().unwrap_or(look.name());
         let asks = text::one_line(&question.subject().join(" "), 200);
-        let text = format!("{name} in {} ({}) {why}: {asks}", pane.id, pane.address());
+        let text = format!("{} {why}: {asks}", look.who_and_where());
         if self.ledger.user_called(look) == QuestionIs::New {
             self.user.alert(&text);
         }

@@ -52,7 +52,7 @@ fn question(row: &Row) -> Vec<String> {
 }
 
 fn name(Row { look, .. }: &Row) -> String {
-    text::one_line(look.pane.label.as_deref().unwrap_or(look.name()), NAME_CHARACTERS)
+    text::one_line(look.known_as(), NAME_CHARACTERS)
 }
 
 fn word_for(standing: Standing) -> &'static str {
