@@ -27,6 +27,9 @@ use call::Written;
 use parse::{Effect, Problem};
 
 fn effect_of(name: &str) -> Option<Effect> {
+    if name.starts_with('x') {
+        return Some(Effect::Withheld);
+    }
     Some(if name.starts_with('r') { Effect::Reads } else { Effect::Changes })
 }
 
@@ -53,14 +56,17 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     // The text as a reply. A call before a lone `</think>` can't be told from a real one once
     // that tag is cut off.
     let whole = calls(&text);
-    let closes = |text: &str| text.contains("</th") || text.contains("|>think");
+    let closes = |text: &str| {
+        let text = text.to_lowercase();
+        ["think", "thought", "reasoning", "scratchpad", "<channel|>"].iter().any(|it| text.contains(it))
+    };
     if whole.iter().all(Result::is_ok) && !closes(&text) && !closes(&text::plain(&text)) {
         check_cut(&text, &writes(whole), back);
     }
 
-    // The text as an argument, in one of the forms. Qwen and K3 have no way to escape their tags.
-    let goes_on = text.contains("<parameter=") || text.contains("</function>");
-    let ends_itself = text.contains("</parameter>") && goes_on || text.contains("<|close|>");
+    // The text as an argument, in one of the forms. Those with no escapes can't hold their own tags.
+    let ends = ["</parameter>", "｜parameter>", "｜ parameter>", "</arg_value>", "<|close|>", "<|\"|>", "]<]minimax"];
+    let ends_itself = ends.iter().any(|end| text.contains(end));
     if *form < 64 && !ends_itself && !text.contains(|c: char| c.is_control() && c != '\n') {
         let texts = [text];
         let meant: Vec<_> = texts.iter().enumerate().map(forms::call).collect();

@@ -128,9 +128,7 @@ impl Driver {
     fn answer(&mut self, reply: Parsed) -> Stop {
         self.log.emit(Event::Reply { text: reply.kept, remark: String::new() });
         if reply.prose.is_empty() {
-            return Stop::failed(
-                "the agent's reply held only reasoning. Try again, or another model",
-            );
+            return Stop::failed("the agent's reply held no words. Try again, or another model");
         }
         Stop { answer: Some(reply.prose), ..Stop::new(Reason::Answered) }
     }
@@ -155,8 +153,9 @@ impl Driver {
         let news = rendered.news.map(|start| &rendered.whole[start..]);
         let prompt = Prompt { instruction, conversation: &rendered.whole, news };
         let reply = self.agent.reply(&prompt).await.map_err(Stop::failed)?;
-        let effect_of = |name: &str| match self.toolbox.find(name)?.toolset {
-            Toolset::Inspect => Some(Effect::Reads),
+        let effect_of = |name: &str| match self.toolbox.find(name)? {
+            tool if self.toolbox.withholds(tool) => Some(Effect::Withheld),
+            tool if tool.toolset == Toolset::Inspect => Some(Effect::Reads),
             _ => Some(Effect::Changes),
         };
         Ok(parse::parse(&reply, &effect_of))

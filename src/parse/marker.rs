@@ -5,16 +5,10 @@ use std::sync::LazyLock;
 
 use super::dialect::{self, DIALECTS, Dialect};
 use super::markdown::line_before;
+use super::reasoning::{self, Tag};
 
-/// How reasoning opens and closes.
-const REASONING: [(&str, &str); 4] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
-];
-/// How a result starts: ours, Hermes and Qwen's, K2's and K3's.
-const RESULTS: [&str; 8] = [
+/// How a result starts: ours, and then each family's.
+const RESULTS: [&str; 16] = [
     "<tool_results>",
     "<tool_results ",
     "<tool_result>",
@@ -23,6 +17,14 @@ const RESULTS: [&str; 8] = [
     "<|im_system|>",
     "<|open|>message role=\"tool\"",
     "<|open|>message role=\"user\"",
+    "<function_results>",
+    "<｜tool▁outputs▁begin｜>",
+    "<｜tool▁output▁begin｜>",
+    "<|observation|>",
+    "<|start|>functions.",
+    "<|tool_response>",
+    "[TOOL_RESULTS]",
+    "<|start_header_id|>ipython",
 ];
 /// At the start of a reply, this only wraps it.
 pub const OWN_REPLY: &str = "<your_reply>";
@@ -40,18 +42,27 @@ const TRANSCRIPT: [&str; 10] = [
     "<message from=\"another agent\"",
 ];
 /// Pieces of a chat template that say nothing.
-const FRAMING: [&str; 6] = [
+const FRAMING: [&str; 15] = [
     "<|open|>message role=\"assistant\"<|sep|>",
     "<|open|>response<|sep|>",
     "<|close|>response<|sep|>",
     "<|close|>message<|sep|>",
     "<|end_of_msg|>",
     "<|im_end|>",
+    "<|start|>assistant",
+    "<|channel|>final<|message|>",
+    "<|channel|>commentary<|message|>",
+    "<|end|>",
+    "<|return|>",
+    "<|eom_id|>",
+    "<|eot_id|>",
+    "<turn|>",
+    "<｜end▁of▁sentence｜>",
 ];
 
 pub enum Marker {
     Calls(&'static Dialect),
-    Reasoning { closer: &'static str },
+    Reasoning { closer: String },
     ReasoningEnd,
     Result,
     Transcript,
@@ -65,7 +76,7 @@ pub struct Starts {
 }
 
 pub static STARTS: LazyLock<Starts> = LazyLock::new(|| {
-    let reasoning = REASONING.into_iter().flat_map(|(opener, closer)| [opener, closer]);
+    let reasoning = reasoning::PAIRS.into_iter().flat_map(|(opener, closer)| [opener, closer]);
     let openers = DIALECTS.iter().flat_map(|dialect| dialect.openers).copied();
     let mut starts = Starts { first: [false; 256], second: [false; 256] };
     for marker in reasoning.chain(openers).chain(RESULTS).chain(TRANSCRIPT).chain(FRAMING) {
@@ -95,18 +106,19 @@ impl Starts {
 
 /// The marker that starts the text, and its length.
 pub fn starting(text: &str) -> Option<(Marker, usize)> {
-    if !STARTS.may_start(text) {
+    if !text.bytes().next().is_some_and(|first| STARTS.has_first(first)) {
         return None;
+    }
+    match reasoning::starting(text) {
+        Some((Tag::Opens { closer }, length)) => {
+            return Some((Marker::Reasoning { closer }, length));
+        }
+        Some((Tag::Closes, length)) => return Some((Marker::ReasoningEnd, length)),
+        None if !STARTS.may_start(text) => return None,
+        None => {}
     }
     let length =
         |tags: &[&str]| tags.iter().find(|tag| text.starts_with(**tag)).map(|tag| tag.len());
-    for (opener, closer) in REASONING {
-        if text.starts_with(opener) {
-            return Some((Marker::Reasoning { closer }, opener.len()));
-        } else if text.starts_with(closer) {
-            return Some((Marker::ReasoningEnd, closer.len()));
-        }
-    }
     dialect::opening(text)
         .map(|(dialect, opener)| (Marker::Calls(dialect), opener.len()))
         .or_else(|| Some((Marker::Result, length(&RESULTS)?)))
@@ -147,7 +159,8 @@ pub fn reasoning_length(text: &str, closer: &str) -> Option<usize> {
 
 /// Where the text closes reasoning that it did not open.
 pub fn unopened_reasoning_end(text: &str) -> Option<usize> {
-    let first = text.match_indices('<').find_map(|(at, _)| match starting(&text[at..])? {
+    let mut starts = text.bytes().enumerate().filter(|(_, byte)| STARTS.has_first(*byte));
+    let first = starts.find_map(|(at, _)| match starting(&text[at..])? {
         (Marker::ReasoningEnd, _) => Some(Some(at)),
         (Marker::Reasoning { .. }, _) => Some(None),
         _ => None,

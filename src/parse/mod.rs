@@ -8,12 +8,14 @@ mod markdown;
 mod marker;
 mod parsed;
 mod problem;
+mod reasoning;
 mod repeat;
 mod retry;
 mod scan;
 mod string;
 #[cfg(test)]
 mod tests;
+mod unknown;
 
 pub use parsed::{Effect, Parsed};
 pub use problem::Problem;

@@ -8,6 +8,8 @@ use crate::call::Written;
 pub enum Effect {
     Reads,
     Changes,
+    /// Nothing, since the user has not allowed it.
+    Withheld,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

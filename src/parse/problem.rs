@@ -60,6 +60,16 @@ pub enum Problem {
     )]
     OpenReasoning,
     #[error(
+        "Your reply held only reasoning, where no call is run. \
+         Now write your calls or your answer, outside it. {FORM}"
+    )]
+    OnlyReasoning,
+    #[error(
+        "{0} was not run: your reply has it in markup that is not known here. {FORM} \
+         If it was no call, put the name in inline code."
+    )]
+    UnknownMarkup(String),
+    #[error(
         "You wrote a tool result yourself, but no tool was called. Results are sent to you: \
          write a call and stop, or answer without that tag. {FORM}"
     )]

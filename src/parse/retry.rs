@@ -12,7 +12,8 @@ pub fn starts_in(block: &str) -> bool {
     let opener = |at: usize| dialect::opening(&block[at..]).map(|(_, opener)| opener);
     // Some dialects put one opener inside another, as K2 puts its calls in a section.
     let nested = |at: usize| {
-        opener(at).is_some() && opener(at) != opener(0) && block[..at].trim_end().ends_with('>')
+        let follows_a_tag = block[..at].trim_end().trim_end_matches('[').ends_with('>');
+        opener(at).is_some() && opener(at) != opener(0) && follows_a_tag
     };
     openers(block).any(|(at, _)| at > 0 && !nested(at))
 }

@@ -8,7 +8,7 @@ use super::fence::{self, Fence, Holds};
 use super::markdown::{self, Kind, line_before};
 use super::marker::{self, Marker, Starts};
 use super::repeat::{self, Block};
-use super::{Effect, Parsed, Problem, retry};
+use super::{Effect, Parsed, Problem, retry, unknown};
 use crate::call::Written;
 use crate::limits::CALLS_PER_REPLY;
 use crate::text;
@@ -92,6 +92,12 @@ impl<'a> Scan<'a> {
             {
                 Some(end)
             }
+            b't' if kind == Kind::Prose
+                && bytes[at..].starts_with(unknown::NAME_START.as_bytes()) =>
+            {
+                self.tool_name(range.start, at);
+                None
+            }
             b'\n' if self.text[..at].ends_with('\n') => {
                 self.open_backtick = false;
                 None
@@ -111,6 +117,18 @@ impl<'a> Scan<'a> {
             }
             _ => None,
         })
+    }
+
+    /// What may be a tool's name starts here, in prose.
+    fn tool_name(&mut self, prose_start: usize, at: usize) {
+        let last = self.blocks.last().and_then(|block| block.calls.last());
+        if let Some(name) = unknown::name_at(self.text, at)
+            && !matches!(last, Some(Err(Problem::UnknownMarkup(_))))
+            && (self.effect_of)(&self.text[name.clone()]).is_some_and(|it| it != Effect::Withheld)
+            && unknown::is_in_markup(self.text, prose_start, name.clone())
+        {
+            self.problem(Problem::UnknownMarkup(self.text[name].into()));
+        }
     }
 
     /// Gives the place where the fence ends.
@@ -198,7 +216,7 @@ impl<'a> Scan<'a> {
                 None
             }
             Marker::Reasoning { closer } => {
-                let length = marker::reasoning_length(&self.text[end..], closer);
+                let length = marker::reasoning_length(&self.text[end..], &closer);
                 if length.is_none() && self.blocks.is_empty() {
                     self.problem(Problem::OpenReasoning);
                 }
@@ -335,7 +353,11 @@ impl<'a> Scan<'a> {
     }
 
     fn finish(mut self) -> Parsed {
+        let has_dropped = self.sorted > 0;
         self.drop(self.text.len()..self.text.len());
+        if has_dropped && self.blocks.is_empty() && self.prose.trim().is_empty() {
+            self.problem(Problem::OnlyReasoning);
+        }
         let writes = |call: &Written| (self.effect_of)(&call.name) == Some(Effect::Changes);
         Parsed {
             prose: text::plain(&self.prose).trim().to_owned(),

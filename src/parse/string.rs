@@ -10,11 +10,18 @@ pub enum Escapes {
     Python,
 }
 
+/// Gemma's quote. It is one token, so the text between two has no escapes.
+const TOKEN_QUOTE: &str = "<|\"|>";
+
 pub fn starts(text: &str) -> bool {
-    text.strip_prefix(['r', 'R']).unwrap_or(text).starts_with(['"', '\''])
+    text.starts_with(TOKEN_QUOTE)
+        || text.strip_prefix(['r', 'R']).unwrap_or(text).starts_with(['"', '\''])
 }
 
 pub fn read(cursor: &mut Cursor, escapes: Escapes) -> Result<String, Problem> {
+    if cursor.eat(TOKEN_QUOTE) {
+        return between_token_quotes(cursor);
+    }
     let raw = !cursor.take_while(|c| matches!(c, 'r' | 'R')).is_empty();
     let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| cursor.eat(quote));
     let quote = quote.ok_or_else(|| cursor.expected("a string"))?;
@@ -28,6 +35,17 @@ pub fn read(cursor: &mut Cursor, escapes: Escapes) -> Result<String, Problem> {
         return Ok(body);
     }
     unescape(&body, if quote == "\"" { escapes } else { Escapes::Python })
+}
+
+fn between_token_quotes(cursor: &mut Cursor) -> Result<String, Problem> {
+    let Some((text, rest)) = cursor.rest.split_once(TOKEN_QUOTE) else {
+        cursor.rest = "";
+        return Err(Problem::CutOff);
+    };
+    cursor.rest = rest;
+    // If the string was cut off, the quote that closed it opens a string of the retry.
+    let is_unclear = text.contains("<|tool_call>") || (cursor.margin > 1 && text.contains('\n'));
+    if is_unclear { Err(Problem::UnclearText) } else { Ok(text.into()) }
 }
 
 /// The text up to the closing quote, as written.

@@ -59,6 +59,10 @@ impl Toolbox {
         self.granted.iter().any(|entry| entry.toolset == toolset)
     }
 
+    pub fn withholds(&self, tool: &Entry) -> bool {
+        self.withheld.iter().any(|withheld| withheld.signature.name == tool.signature.name)
+    }
+
     pub(super) fn offers<T: Tool>(&self) -> bool {
         self.granted.iter().any(|entry| entry.signature.name == T::NAME)
     }
@@ -67,7 +71,7 @@ impl Toolbox {
     pub fn prepare(&self, written: Written) -> Result<Ready, String> {
         let entry = self.find(&written.name).ok_or_else(|| self.no_such(&written.name))?;
         let name = entry.signature.name;
-        if self.withheld.iter().any(|withheld| withheld.signature.name == name) {
+        if self.withholds(entry) {
             return Err(format!("The user has not allowed {name} in this run."));
         }
         let call = entry.signature.check(alias::arguments(written, &entry.signature))?;

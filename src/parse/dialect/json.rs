@@ -43,6 +43,11 @@ fn call(value: Value) -> Result<Written, Problem> {
     Ok(call)
 }
 
+/// For markup that names the tool, and then gives its arguments as JSON.
+pub fn read_arguments(cursor: &mut Cursor, call: &mut Written) -> Result<(), Problem> {
+    add_arguments(call, Literals::new(Escapes::Json).value(cursor)?)
+}
+
 pub fn add_arguments(call: &mut Written, arguments: Value) -> Result<(), Problem> {
     let arguments = match arguments {
         Value::String(text) if text.trim().is_empty() => Value::Null,

@@ -4,8 +4,6 @@ use super::{Calls, Dialect, json};
 use crate::call::Written;
 use crate::parse::Problem;
 use crate::parse::cursor::Cursor;
-use crate::parse::literal::Literals;
-use crate::parse::string::Escapes;
 
 const SECTION: &str = "<|tool_calls_section_begin|>";
 const SECTION_END: &str = "<|tool_calls_section_end|>";
@@ -23,7 +21,7 @@ fn read(cursor: &mut Cursor, calls: &mut Calls) -> Result<(), Problem> {
         }
         cursor.expect("<|tool_call_argument_begin|>")?;
         if !cursor.eat("<|tool_call_end|>") {
-            json::add_arguments(&mut call, Literals::new(Escapes::Json).value(cursor)?)?;
+            json::read_arguments(cursor, &mut call)?;
             cursor.expect("<|tool_call_end|>")?;
         }
         calls.add(call)?;

@@ -1,6 +1,8 @@
 //! The ways in which models spell a call. To add one, write its file and add its line below.
 
+mod bare;
 mod definition;
+mod glm;
 mod json;
 mod python;
 mod statement;
@@ -21,9 +23,16 @@ macro_rules! cfg_if {
 // The list of dialects. Where two openers fit a text, the one listed first counts.
 cfg_if! {
     if #[cfg(true)] {
+        mod deepseek;
+        mod gemma;
+        mod harmony;
         mod hermes;
+        mod invoke;
         mod kimi_k2;
         mod kimi_k3;
+        mod llama;
+        mod minimax_m3;
+        mod mistral;
         mod qwen;
         mod tag;
     }

@@ -1,8 +1,9 @@
 //! Qwen3-Coder: `<function=NAME><parameter=KEY>bare text</parameter></function>`.
+//! Llama 3.1 puts JSON in the same `function` tags.
 
-use super::{Calls, Dialect};
+use super::bare::{self, Tags};
+use super::{Calls, Dialect, json};
 use crate::call::Written;
-use crate::limits::VALUES_PER_CALL;
 use crate::parse::Problem;
 use crate::parse::cursor::Cursor;
 use crate::parse::string::without_margin;
@@ -23,17 +24,13 @@ fn read(cursor: &mut Cursor, calls: &mut Calls) -> Result<(), Problem> {
 
 pub fn function(cursor: &mut Cursor, calls: &mut Calls) -> Result<(), Problem> {
     let mut call = Written { name: tag(cursor, FUNCTION)?, ..Written::default() };
+    if cursor.rest.trim_start().starts_with('{') {
+        json::read_arguments(cursor, &mut call)?;
+    }
     while !cursor.eat(FUNCTION_END) {
-        if call.named.len() == VALUES_PER_CALL {
-            return Err(Problem::TooLarge);
-        }
-        call.named.push((tag(cursor, PARAMETER)?, value(cursor)?.into()));
+        bare::add(&mut call, &tag(cursor, PARAMETER)?, value(cursor)?)?;
     }
-    // Otherwise those end tags were part of the text.
-    let next = cursor.rest.trim_start_matches(' ');
-    if !next.is_empty() && !next.starts_with(['\n', '<', '`']) {
-        return Err(Problem::UnclearText);
-    }
+    bare::call_end(cursor)?;
     calls.add(call)
 }
 
@@ -47,18 +44,12 @@ fn tag(cursor: &mut Cursor, opener: &'static str) -> Result<String, Problem> {
 }
 
 fn value(cursor: &mut Cursor) -> Result<String, Problem> {
-    // Text is not escaped, so an end tag counts only where the markup goes on after it.
-    let rest = cursor.rest;
-    let end = rest.match_indices(PARAMETER_END).map(|(at, _)| at).find(|at| {
-        let next = rest[at + PARAMETER_END.len()..].trim_start();
-        next.starts_with(PARAMETER) || next.starts_with(FUNCTION_END)
-    });
-    let text = cursor.take(end.unwrap_or(rest.len()));
-    cursor.expect(PARAMETER_END)?;
-    // An end tag is missing, or a second attempt starts in the middle of the first.
-    if text.contains(PARAMETER) || text.contains(FUNCTION) {
-        return Err(Problem::UnclearText);
-    }
+    let tags = Tags {
+        end: PARAMETER_END,
+        next: &[PARAMETER, FUNCTION_END],
+        never_inside: &[PARAMETER, FUNCTION],
+    };
+    let text = bare::text(cursor, &tags)?;
     // The template puts the text on lines of its own; the end tag shows their indentation.
     let margin = match text.rsplit_once('\n') {
         Some((_, last)) if text.starts_with('\n') && last.trim().is_empty() => last.len(),

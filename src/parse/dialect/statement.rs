@@ -26,7 +26,7 @@ fn call(cursor: &mut Cursor, calls: &mut Calls) -> Result<(), Problem> {
 }
 
 /// After a bracket that closed too early come arguments that the call was meant to have.
-fn statement_end(cursor: &mut Cursor) -> Result<(), Problem> {
+pub fn statement_end(cursor: &mut Cursor) -> Result<(), Problem> {
     let _ = cursor.eat(",") || cursor.eat(";");
     let mut ahead = *cursor;
     let new_line = ahead.take_while(char::is_whitespace).contains('\n');

@@ -53,7 +53,7 @@ fn hermes_tags_may_be_left_open_or_fenced() {
     check(&format!("<tool_call>\n{READ}\n<tool_call>\n{JSON}"), &["tmux_read", "hi"]);
     check(&fenced(&format!("<tool_call>{JSON}</tool_call>")), &["hi"]);
     check(
-        &format!("<tool_call>oops</tool_call><tool_call>{READ}</tool_call>"),
+        &format!("<tool_call>oops!</tool_call><tool_call>{READ}</tool_call>"),
         &["!Syntax", "tmux_read"],
     );
 }

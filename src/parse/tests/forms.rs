@@ -49,6 +49,42 @@ pub fn forms(texts: &[String]) -> Vec<String> {
         });
         element("tools", "", &calls)
     };
+    let invoke = |wrapper: &str, prefix: &str, kind: &str| {
+        let calls = each("", &|text, target| {
+            let values = [("text", text), ("target", target)].map(|(key, value)| {
+                format!("<{prefix}parameter name=\"{key}\"{kind}>{value}</{prefix}parameter>\n")
+            });
+            format!("<{prefix}invoke name=\"tmux_type\">\n{}</{prefix}invoke>\n", values.concat())
+        });
+        format!("<{prefix}{wrapper}>\n{calls}</{prefix}{wrapper}>")
+    };
+    let m3 = {
+        let element = |tag: &str, more: &str, body: &str| {
+            format!("]<]minimax[>[<{tag}{more}>{body}]<]minimax[>[</{tag}>")
+        };
+        let calls = each("\n", &|text, target| {
+            let values = element("text", "", text) + &element("target", "", target);
+            element("invoke", " name=\"tmux_type\"", &values)
+        });
+        element("tool_call", "", &calls)
+    };
+    let deepseek = |between: &str, inside: &dyn Fn(serde_json::Value) -> String| {
+        let calls = each(between, &|text, target| {
+            format!("<｜tool▁call▁begin｜>{}<｜tool▁call▁end｜>", inside(args(text, target)))
+        });
+        format!("<｜tool▁calls▁begin｜>{calls}<｜tool▁calls▁end｜>")
+    };
+    let glm = |gap: &str| {
+        each(gap, &|text, target| {
+            let values = [("text", text), ("target", target)].map(|(key, value)| {
+                format!("<arg_key>{key}</arg_key>{gap}<arg_value>{value}</arg_value>{gap}")
+            });
+            format!("<tool_call>tmux_type{gap}{}</tool_call>", values.concat())
+        })
+    };
+    let harmony = |header: &str| {
+        each("", &|text, target| format!("{header}<|message|>{}<|call|>", args(text, target)))
+    };
     vec![
         fenced(&each("\n", &line)),
         fenced(&format!("[{}]", each(", ", &line))),
@@ -78,5 +114,26 @@ pub fn forms(texts: &[String]) -> Vec<String> {
         k2("\n"),
         k3(""),
         k3(" "),
+        invoke("function_calls", "", ""),
+        invoke("minimax:tool_call", "", ""),
+        invoke("tool_calls", "｜DSML｜", " string=\"true\""),
+        invoke("calls", "｜DSML｜ ", " string=\"true\""),
+        m3,
+        deepseek("", &|args| format!("tmux_type<｜tool▁sep｜>{args}")),
+        deepseek("\n", &|args| format!("function<｜tool▁sep｜>tmux_type\n```json\n{args}\n```")),
+        glm(""),
+        glm("\n"),
+        harmony("<|channel|>commentary to=functions.tmux_type <|constrain|>json"),
+        harmony("<|start|>assistant to=functions.tmux_type<|channel|>commentary json"),
+        each("", &|text, target| {
+            let quote = "<|\"|>";
+            format!(
+                "<|tool_call>call:tmux_type{{text:{quote}{text}{quote},target:{quote}{target}{quote}}}<tool_call|>"
+            )
+        }),
+        each("", &|text, target| format!("[TOOL_CALLS]tmux_type[ARGS]{}", args(text, target)))
+            + "</s>",
+        format!("[TOOL_CALLS] [{}]</s>", each(", ", &line)),
+        format!("<|python_tag|>{}<|eom_id|>", each("; ", &line)),
     ]
 }

@@ -32,7 +32,7 @@ fn problem_of(start: &str, unit: &str) -> Option<&'static str> {
         ("<function=a><parameter=b>", _) => Some("!CutOff"),
 
         // The other starts open a fence.
-        (_, "a" | "\n" | " " | "#\n") => Some("!CutOff"),
+        (_, "a" | "\n" | " " | "#\n") | ("```tool\n", "tmux_") => Some("!CutOff"),
         (_, "{a:") | ("```tool\na([", "[" | "1,") => Some("!TooLarge"),
         (_, "a ```a\n```\n" | "```tool\n") | ("```tool\n", "a()\n") => Some("!TooMany"),
         _ => Some("!Syntax"),

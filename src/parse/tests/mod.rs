@@ -1,4 +1,5 @@
 mod dialects;
+mod families;
 mod forms;
 mod hostile;
 mod hostile_replies;
@@ -6,6 +7,7 @@ mod placement;
 mod properties;
 mod retries;
 mod taught;
+mod unknown;
 
 use serde_json::Value;
 
@@ -19,6 +21,7 @@ fn parse(reply: &str) -> Parsed {
     super::parse(reply, &|name| match name {
         "tmux_read" | "tmux_list" => Some(Effect::Reads),
         "tmux_type" | "tmux_keys" => Some(Effect::Changes),
+        "tmux_kill" => Some(Effect::Withheld),
         _ => None,
     })
 }

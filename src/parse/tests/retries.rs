@@ -18,6 +18,8 @@ fn a_broken_draft_in_reasoning_does_not_stop_the_call_after_it() {
     let forms = forms::forms(&["a".into(), "b".into()]);
     // A broken K3 block with spaces in its closing tag has no known end, so it takes all the rest.
     let forms = forms.iter().filter(|form| !form.contains("<|close|> tools"));
+    // Nothing ends one of Mistral's calls either, so the next looks like a retry that starts inside it.
+    let forms = forms.filter(|form| !form.contains("[ARGS]"));
     for draft in forms.map(|form| form.replace("tmux_type", "tmux \"type")) {
         assert!(outline(&draft)[0].starts_with('!'), "for {draft}");
         for opener in ["", "<think>\n"] {
