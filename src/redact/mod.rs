@@ -1,13 +1,20 @@
 //! Masks secrets in pane text.
 
+mod assigned;
 mod found;
+mod header;
 mod masking;
+mod name;
 mod named;
+mod nearby;
 mod private_key;
 mod short_flag;
+mod site;
 #[cfg(test)]
 mod tests;
 mod token;
+mod url;
+mod value;
 mod wrap;
 
 use std::borrow::Cow;
@@ -18,7 +25,7 @@ use regex::{Regex, RegexBuilder};
 use found::Found;
 pub use masking::Masking;
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 /// A mask can bring out a further match, as by making a word boundary.
 const PASSES: usize = 8;
 
@@ -63,6 +70,7 @@ impl Redactor {
         let mut found = Found::new();
         token::find(text, &mut found);
         named::find(text, &mut found);
+        url::find(text, &mut found);
         private_key::find(text, &mut found);
         short_flag::find(text, &mut found);
         found.extend(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::found::Found;
+use super::value::{Shape, shape};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -15,12 +16,19 @@ enum Form {
 }
 
 /// The same letters mean other things to other programs.
-const FLAGS: [(&[&str], &str, Form); 7] = [
+const FLAGS: [(&[&str], &str, Form); 10] = [
     (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump"], "-p", Form::Joined),
     (&["sshpass", "mongo", "mongosh", "mongodump"], "-p", Form::Either),
     (&["redis-cli", "valkey-cli"], "-a", Form::Either),
     (&["sqlcmd", "mosquitto_sub", "mosquitto_pub", "ipmitool"], "-P", Form::Either),
     (&["ldapsearch"], "-w", Form::Either),
+    (
+        &["docker login", "podman login", "az login", "oc login", "registry login"],
+        "-p",
+        Form::Either,
+    ),
+    (&["zip", "unzip"], "-P", Form::Either),
+    (&["IDENTIFIED"], "BY", Form::Either),
     (&["curl"], "-u", Form::AfterUser),
     (&["curl"], "--user", Form::AfterUser),
 ];
@@ -51,7 +59,6 @@ fn value(arguments: &str, flag: &str, form: Form) -> Option<Range<usize>> {
     let start = arguments.len() - rest.len();
     let word = rest.split(quote.unwrap_or(' ')).next()?;
     let user = if form == Form::AfterUser { word.find(':')? + 1 } else { 0 };
-    // Another flag, or a variable.
-    let is_none = word.starts_with('-') || word[user..].starts_with('$');
+    let is_none = word.starts_with('-') || shape(&word[user..]) == Shape::StandIn;
     (!is_none).then_some(start + user..start + word.len())
 }

@@ -22,7 +22,7 @@ const fn shape(
     Shape { prefixes, symbols, least, usual }
 }
 
-const SHAPES: [Shape; 13] = [
+const SHAPES: [Shape; 16] = [
     // GitHub and npm
     shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "npm_"], "", 20, 36),
     shape(&["github_pat_"], "_", 20, 82),
@@ -48,6 +48,19 @@ const SHAPES: [Shape; 13] = [
     shape(&["hf_", "gsk_", "dop_v1_", "shpat_", "AGE-SECRET-KEY-"], "", 30, 34),
     // PyPI, Docker Hub, Tailscale
     shape(&["pypi-AgE", "dckr_pat_", "tskey-"], "_-", 20, 0),
+    // Linear, Notion, Supabase, Replicate, Grafana, Tavily, Figma, Atlassian, Postman, Doppler, Sentry
+    shape(
+        &[
+            "lin_api_", "ntn_", "sbp_", "r8_", "glsa_", "tvly-", "figd_", "ATATT", "PMAK-",
+            "dp.pt.", "sntrys_",
+        ],
+        "_-=",
+        30,
+        0,
+    ),
+    // Discord, Telegram
+    shape(&["discord.com/api/webhooks/"], "_-/", 40, 0),
+    shape(&["api.telegram.org/bot"], "_-:", 30, 0),
     // SendGrid, Vault
     shape(&["SG.", "hvs."], "_-.", 24, 0),
     // JSON Web Tokens

@@ -1,5 +1,6 @@
 //! Secrets are put together at run time, so that no scanner finds one in the source.
 
+mod everyday;
 mod hostile_screens;
 
 use proptest::prelude::*;
@@ -166,6 +167,27 @@ fn ordinary_screens_are_left_alone() {
 }
 
 #[test]
+fn everyday_secrets_are_masked() {
+    let (long, hex) = (format!("7{}", random(23, 3)), "9f86d081884c7d659a2feaa0c55ad015");
+    let any = everyday::ANY_SECRET
+        .iter()
+        .flat_map(|form| ["hunter2!", "Summer2024", &long, hex].map(|it| (form, it)));
+    let long = everyday::RANDOM_SECRET.iter().flat_map(|form| [&long, hex].map(|it| (form, it)));
+    let is_wrong = |(form, secret): &(&&str, &str)| {
+        mask(&form.replace('§', secret)) != form.replace('§', MASK)
+    };
+    let wrong: Vec<_> =
+        any.chain(long).filter(is_wrong).map(|(form, it)| mask(&form.replace('§', it))).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn code_that_only_speaks_of_secrets_is_left_alone() {
+    let changed: Vec<_> = everyday::CODE.iter().filter(|line| mask(line) != **line).collect();
+    assert!(changed.is_empty(), "{changed:#?}");
+}
+
+#[test]
 fn extra_patterns_mask_their_match() {
     let redactor =
         Redactor::new(&[r"^acme-\d+", r"(?s)<<.*>>", "ask", "x*"].map(String::from)).unwrap();
@@ -181,8 +203,6 @@ fn a_screen_that_is_built_to_be_slow_hides_no_secret_after_it() {
     for unit in hostile_screens::UNITS {
         let expected = match unit {
             "secret=aB3dE\n" => "secret=[masked]\n".repeat(TIMES),
-            // Each header's name stands where the secret of the one before it would.
-            "authorization:basic " => unit.to_owned() + &"[masked]:basic ".repeat(TIMES - 1),
             _ => unit.repeat(TIMES),
         };
         let masked = mask(&format!("{}\n\nUse {token}.", unit.repeat(TIMES)));

@@ -1,0 +1,123 @@
+//! A value after `=` or `:`.
+
+use super::name::{self, Holds};
+use super::site::Site;
+use super::value::{Shape, Value, is_wordy, shape};
+
+const DECLARATIONS: [&str; 5] = ["self.", "this.", "let ", "const ", "var "];
+
+pub struct Assigned {
+    pub value: Value,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// `NAME=value`, as in a shell or a `.env`.
+    Variable,
+    /// `name=value`, as in a URL, a flag or a connection string.
+    Tight,
+    /// With `:`, or with spaces, as in code and most config files.
+    Loose,
+}
+
+pub fn value(site: &Site) -> Option<Assigned> {
+    let rest = site.after_quotes();
+    let at_sign = rest.trim_start_matches(' ');
+    let sign = [":=", "=>", "==", "::", "=", ":"].into_iter().find(|it| at_sign.starts_with(it))?;
+    let at_value = at_sign[sign.len()..].trim_start_matches([' ', '\t']);
+    let is_spaced = [at_sign.len() < rest.len(), at_value.len() + sign.len() < at_sign.len()];
+    // `/etc/passwd: …` is a file's name, and `NAME= command` sets nothing.
+    let is_none = matches!(sign, "==" | "::") || site.before.ends_with('/');
+    let form = match (sign, is_spaced) {
+        _ if is_none => return None,
+        ("=", [false, true]) => return None,
+        ("=", [false, false]) if site.is_in_capitals() && !site.name.starts_with('-') => {
+            Form::Variable
+        }
+        ("=", [false, false]) => Form::Tight,
+        _ => Form::Loose,
+    };
+    let stops = if form == Form::Variable { "" } else { "&;,\"'`" };
+    Some(Assigned { value: Value::at(site.text, site.place(at_value), stops), form })
+}
+
+pub fn is_secret(site: &Site, Assigned { value, form }: &Assigned) -> bool {
+    let text = &site.text[value.range.clone()];
+    let shape = shape(text);
+    if !value.is_quoted && is_expression(site, value, *form) {
+        return false;
+    }
+    let is_in_url = *form == Form::Tight && site.before.ends_with(['?', '&']);
+    match (site.holds, form) {
+        _ if shape == Shape::StandIn => false,
+        (Holds::Password, Form::Variable) => !text.eq_ignore_ascii_case(site.name),
+        (Holds::Token, Form::Variable)
+            if site.name.ends_with("TOKEN") || site.name.ends_with("_PASS") =>
+        {
+            shape >= Shape::Word && text.len() >= 6
+        }
+        (Holds::Key, Form::Variable) => {
+            shape >= Shape::Hex || (shape == Shape::Mixed && text.len() >= 24 && !is_wordy(text))
+        }
+        _ if is_in_url && shape == Shape::Hex => true,
+        _ if site.is_unlike_code(&value.range) => true,
+        (Holds::Password, _) if shape < Shape::Word => false,
+        (Holds::Password, _) if value.is_quoted => text.len() >= 5,
+        (Holds::Password, Form::Tight) => !site.text[value.range.end..].starts_with(','),
+        // In code, a line such as `password = entered` is indented.
+        (Holds::Password, Form::Loose) => {
+            let is_yaml = site.after_quotes().starts_with(": ");
+            site.starts_line()
+                && site.ends_line(value.range.end)
+                && (is_yaml || !site.before.ends_with("  "))
+        }
+        _ => false,
+    }
+}
+
+/// A call, an index, a member, or a variable that is passed on.
+fn is_expression(site: &Site, value: &Value, form: Form) -> bool {
+    let (text, after) = (&site.text[value.range.clone()], &site.text[value.range.end..]);
+    if ["![", "!(", ".#"].iter().any(|sign| text.contains(sign))
+        && text.starts_with(char::is_alphabetic)
+    {
+        return true;
+    }
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_.$?:".contains(c);
+    let start = text.trim_start_matches(['&', '*', '!']);
+    let (head, tail) = start.split_at(start.find(|c| !is_in_name(c)).unwrap_or(start.len()));
+    if shape(head) >= Shape::Hex && !head.contains("::") {
+        return false;
+    }
+    let is_passed_on = tail.starts_with([')', '}', ']'])
+        || tail == ","
+        || (tail.is_empty() && after.starts_with([',', ';']));
+    let is_in_code = is_passed_on || DECLARATIONS.iter().any(|start| site.before.ends_with(start));
+    let is_member = head.split('.').count() > 1
+        && head.split('.').all(|part| part.starts_with(char::is_alphabetic));
+    match form {
+        Form::Variable => {
+            (tail.starts_with(['(', '[']) && !tail.contains(char::is_numeric))
+                || (is_passed_on && head.contains('_'))
+        }
+        _ if tail.starts_with(['(', '[', '<']) || head.contains("::") || head.starts_with('_') => {
+            true
+        }
+        _ if is_member && (tail.is_empty() || is_passed_on) => true,
+        Form::Tight => {
+            tail.starts_with(')') || (after.starts_with(',') && name::is_spoken_of(head))
+        }
+        Form::Loose => {
+            start.len() < text.len()
+                || (is_passed_on || tail.is_empty()) && is_name(head, is_in_code)
+        }
+    }
+}
+
+/// `hunter2` is more often a password than a variable, and `Sha256Hash` a type.
+fn is_name(head: &str, is_in_code: bool) -> bool {
+    let words = name::words(head).count();
+    (words > 1 && is_wordy(head))
+        || (is_in_code && (name::is_spoken_of(head) || head.contains('_')))
+}
