@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::limits::KIB;
 use crate::text;
@@ -31,8 +31,12 @@ pub enum Error {
 
 /// A child with piped streams. Dropping this ends it and all that it started.
 pub struct Group {
-    pub child: Child,
+    child: Child,
     id: Option<Pid>,
+    /// Held apart from the child, and open until the end: a write to a closed pipe would kill it.
+    stdin: Option<ChildStdin>,
+    stdout: Option<ChildStdout>,
+    stderr: Option<ChildStderr>,
 }
 
 impl Group {
@@ -41,9 +45,40 @@ impl Group {
         Ok(Self::of(command.process_group(0).spawn().map_err(Error::Start)?))
     }
 
-    fn of(child: Child) -> Self {
+    fn of(mut child: Child) -> Self {
         let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Self { child, id }
+        Self {
+            stdin: child.stdin.take(),
+            stdout: child.stdout.take(),
+            stderr: child.stderr.take(),
+            child,
+            id,
+        }
+    }
+
+    pub fn has_exited(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Asks it to end, with all that it started.
+    pub fn terminate(&self) {
+        self.signal(Signal::TERM);
+    }
+
+    /// Waits until it has exited, and so have those of its children that hold its output.
+    pub async fn end(&mut self) {
+        let (mut out, mut err) = (Vec::new(), Vec::new());
+        let (stdout, stderr) = (self.stdout.as_mut(), self.stderr.as_mut());
+        let _ = tokio::join!(
+            read_tail(stdout, &mut out),
+            read_tail(stderr, &mut err),
+            self.child.wait()
+        );
+    }
+
+    fn signal(&self, signal: Signal) {
+        // This fails only when the group is gone already.
+        self.id.inspect(|&id| _ = kill_process_group(id, signal));
     }
 
     /// Writes the input, and listens until the child exits or prints a line that `is_last`.
@@ -53,13 +88,11 @@ impl Group {
         limit: usize,
         is_last: impl Fn(&[u8]) -> bool,
     ) -> Result<Said, Error> {
-        let child = &mut self.child;
-        let (mut stdin, mut out, mut err) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let Self { child, stdin, stdout: out, stderr: err, .. } = self;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let feed = async {
             let (Input::Last(bytes) | Input::More(bytes)) = input;
-            if let Some(stdin) = &mut stdin {
+            if let Some(stdin) = stdin {
                 // A child that doesn't read its input is judged by what it prints.
                 let _ = stdin.write_all(bytes).await;
             }
@@ -76,7 +109,6 @@ impl Group {
                 _ = child.wait() => tokio::time::timeout(PIPE_GRACE, pipes).await.ok(),
             }
         };
-        (child.stdin, child.stdout, child.stderr) = (stdin, out, err);
         let (status, last_line) = match read {
             Some(Err(Left::Failed(error))) => return Err(error),
             Some(Err(Left::AtLastLine(line))) => (None, lossy(line)),
@@ -105,10 +137,7 @@ pub struct Said {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if let Some(id) = self.id {
-            // This fails only when the group is gone already.
-            let _ = kill_process_group(id, Signal::KILL);
-        }
+        self.signal(Signal::KILL);
     }
 }
 

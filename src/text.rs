@@ -1,5 +1,7 @@
 //! Small helpers for text that came from a user, a model or a pane.
 
+use std::path::Path;
+
 use anstyle_parse::{Params, Parser, Perform};
 
 const CONTROL_SEQUENCE: &str = "\x1b[";
@@ -118,6 +120,16 @@ pub fn table<'a>(rows: impl Iterator<Item = &'a [String]> + Clone) -> String {
         row.iter().zip(&widths).map(padded).collect::<String>().trim_end().to_owned()
     };
     rows.map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A word of a command, with the home folder for a leading `~`.
+pub fn with_home(word: &str, home: &Path) -> String {
+    match word.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+            format!("{}{rest}", home.display())
+        }
+        _ => word.to_owned(),
+    }
 }
 
 /// Eight random hex digits.

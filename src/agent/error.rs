@@ -1,5 +1,7 @@
 //! Why an agent gave no reply, and what to do about it.
 
+use std::path::{Path, PathBuf};
+
 use crate::process;
 use crate::profile::Profile;
 use crate::text::one_line;
@@ -10,8 +12,12 @@ pub enum Error {
     Missing { name: String, why: String, install: Option<String> },
     #[error("{name} can't be used: {why}")]
     Unusable { name: String, why: String },
-    #[error("{name} failed: {cause}{}", fix("Check its login and model", login))]
-    Failed { name: String, cause: String, login: Option<String> },
+    #[error(
+        "{name} failed: {cause}{}{}",
+        fix("Check its login and model", login),
+        unread(env_file)
+    )]
+    Failed { name: String, cause: String, login: Option<String>, env_file: Option<PathBuf> },
     #[error("{name} can't keep the conversation: {why}")]
     NoTurns { name: String, why: String },
     #[error("{name} gave no reply within {seconds} s. Allow it more with --timeout SECS")]
@@ -27,6 +33,17 @@ fn fix(lead: &str, how: &Option<String>) -> String {
     how.as_ref().map(|how| format!("\n{lead}: {how}")).unwrap_or_default()
 }
 
+fn unread(env_file: &Option<PathBuf>) -> String {
+    let advice = |file: &PathBuf| {
+        format!(
+            "\nIt does not run in your folder, so it has not read {}. If its key is there, export \
+             that first, as with: set -a; . ./.env; set +a",
+            file.display()
+        )
+    };
+    env_file.as_ref().map(advice).unwrap_or_default()
+}
+
 const ABOUT_LOGIN: &[&str] = &[
     "401",
     "403",
@@ -35,7 +52,12 @@ const ABOUT_LOGIN: &[&str] = &[
     "authenticate",
     "authentication",
     "api key",
+    "apikey",
     "no key",
+    "missing key",
+    "credentials",
+    "access token",
+    "authenticated",
     "login",
     "log in",
     "logged in",
@@ -71,11 +93,26 @@ impl Error {
 
     pub(super) fn failed(profile: &Profile, cause: String) -> Self {
         let login = profile.login.clone().filter(|_| says_any(&cause, ABOUT_LOGIN));
-        Self::Failed { name: profile.name.clone(), cause, login }
+        Self::Failed { name: profile.name.clone(), cause, login, env_file: None }
     }
 
     pub(super) fn process(profile: &Profile, error: process::Error) -> Self {
-        Self::Failed { name: profile.name.clone(), cause: error.to_string(), login: None }
+        Self::Failed {
+            name: profile.name.clone(),
+            cause: error.to_string(),
+            login: None,
+            env_file: None,
+        }
+    }
+
+    /// For an agent that runs elsewhere than in the folder with this file.
+    pub(super) fn with_unread(mut self, file: Option<&Path>) -> Self {
+        if let Self::Failed { cause, env_file, .. } = &mut self
+            && says_any(cause, ABOUT_LOGIN)
+        {
+            *env_file = file.filter(|file| file.is_file()).map(Into::into);
+        }
+        self
     }
 
     /// Whether the same request may work in a moment.
@@ -85,7 +122,7 @@ impl Error {
 }
 
 /// Whole words only: the port 15003 is no status 500.
-fn says_any(text: &str, phrases: &[&str]) -> bool {
+pub(super) fn says_any(text: &str, phrases: &[&str]) -> bool {
     let words = text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " ");
     let words = format!(" {words} ");
     phrases.iter().any(|phrase| words.contains(&format!(" {phrase} ")))

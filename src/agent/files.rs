@@ -2,16 +2,58 @@
 
 use std::fs::{self, OpenOptions, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::TempDir;
 
-pub fn private_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix("kimi-tmux-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
+use super::options::Notice;
+use super::view::View;
+
+/// Dropping this keeps what is the user's, and removes the rest.
+pub struct Folder {
+    dir: TempDir,
+    view: Option<View>,
+    notice: Notice,
+}
+
+impl Folder {
+    pub fn create(notice: Notice) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        let dir =
+            builder.prefix("kimi-tmux-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        Ok(Self { dir, view: None, notice })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.dir.path()
+    }
+
+    pub fn add_view(&mut self, view: View) -> io::Result<()> {
+        view.link()?;
+        self.view = Some(view);
+        Ok(())
+    }
+
+    /// A token may work only once, so the user's own agent needs a new one at once. A failure is
+    /// reported at the end, if it lasts.
+    pub fn keep_changes(&self) {
+        self.view.iter().for_each(|view| _ = view.keep_changes());
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let Some(view) = &self.view else { return };
+        if let Err(why) = view.keep_changes() {
+            self.dir.disable_cleanup(true);
+            (self.notice)(format!(
+                "what the agent saved could not be put in {}: {why}. If that was a new login, copy it from {}",
+                view.real.display(),
+                view.seen.display()
+            ));
+        }
+    }
 }
 
 pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
@@ -23,23 +65,6 @@ pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
         .mode(0o600)
         .open(path)?
         .write_all(text.as_bytes())
-}
-
-/// Fills `seen` with links to all that `real` holds, but for the paths in `without`.
-pub fn link_all(real: &Path, seen: &Path, without: Vec<&Path>) -> io::Result<()> {
-    fs::create_dir(seen)?;
-    // An agent that has never run has no folder yet.
-    for entry in fs::read_dir(real).into_iter().flatten() {
-        let name = entry?.file_name();
-        let inside: Vec<&Path> =
-            without.iter().filter_map(|p| p.strip_prefix(&name).ok()).collect();
-        if inside.is_empty() {
-            symlink(real.join(&name), seen.join(&name))?;
-        } else if !inside.contains(&Path::new("")) {
-            link_all(&real.join(&name), &seen.join(&name), inside)?;
-        }
-    }
-    Ok(())
 }
 
 /// The text of the longest file whose name starts so, that the agent wrote under `folder`. Links

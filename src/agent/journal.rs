@@ -15,7 +15,7 @@ const PAUSE: Duration = Duration::from_millis(10);
 pub async fn last_turn(journal: &Journal, running: &mut Running) -> Option<String> {
     let started = Instant::now();
     loop {
-        let stored = own_file(running.folder.as_ref()?.path(), &journal.file).unwrap_or_default();
+        let stored = own_file(running.folder()?.path(), &journal.file).unwrap_or_default();
         let new = stored.get(running.journal_read..)?;
         if let Some(length) = length_to_end(journal, new).or((!journal.lags).then_some(new.len())) {
             running.journal_read += length;

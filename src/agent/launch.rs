@@ -7,21 +7,23 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::files::{link_all, private_folder, write_private};
+use super::ending::{Leaving, Process};
+use super::files::{Folder, write_private};
+use super::view::View;
 use super::{Error, Options};
 use crate::limits::REPLY_BYTES;
-use crate::process::{Group, Input};
-use crate::profile::{Keep, Profile, View};
+use crate::process::{self, Group, Input, Said};
+use crate::profile::{self, Keep, Profile};
 
 const TIME_TO_TIDY: Duration = Duration::from_secs(2);
 
-/// A running agent. Dropping this ends it, and then removes its files.
+/// A running agent. Dropping this has it end, and then removes its files.
 pub struct Running {
-    pub group: Group,
-    pub folder: Option<TempDir>,
+    /// Gone only once it has been handed on.
+    process: Option<Process>,
+    leaving: Leaving,
     /// What it calls this conversation, once it has said so.
     pub session: Option<String>,
     /// How much of its journal belongs to earlier turns.
@@ -30,12 +32,35 @@ pub struct Running {
     values: [(&'static str, Value); 3],
 }
 
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.process.take().into_iter().for_each(|process| self.leaving.add(process));
+    }
+}
+
 impl Running {
+    /// Writes the input, and listens until it exits or prints a line that `is_last`.
+    pub async fn talk(
+        &mut self,
+        input: Input<'_>,
+        limit: usize,
+        is_last: impl Fn(&[u8]) -> bool,
+    ) -> Result<Said, process::Error> {
+        match &mut self.process {
+            Some(process) => process.group.talk(input, limit, is_last).await,
+            None => Ok(Said::default()),
+        }
+    }
+
+    pub fn folder(&self) -> Option<&Folder> {
+        self.process.as_ref()?.folder.as_ref()
+    }
+
     /// Ends its input, and gives it a moment to take its locks and sockets out of the user's folders.
     pub async fn close(mut self, profile: &Profile) {
-        // All that an agent with a view leaves is removed with our folder.
+        // An agent with a view leaves those in our folder.
         if profile.view.is_none() {
-            let exit = self.group.talk(Input::Last(b""), REPLY_BYTES, |_| false);
+            let exit = self.talk(Input::Last(b""), REPLY_BYTES, |_| false);
             let _ = tokio::time::timeout(TIME_TO_TIDY, exit).await;
         }
     }
@@ -59,6 +84,7 @@ impl Running {
 pub struct Launch<'a> {
     pub profile: &'a Profile,
     pub options: &'a Options,
+    pub leaving: &'a Leaving,
     pub program: &'a Path,
     pub system: &'a str,
     pub prompt: &'a str,
@@ -71,9 +97,9 @@ impl Launch<'_> {
     }
 
     /// Starts an agent that exits after each turn again, with the files that it had.
-    pub fn start_after(&self, earlier: Running, again: &[String]) -> Result<Running, Error> {
-        let Running { group, folder, session, .. } = earlier;
-        drop(group);
+    pub fn start_after(&self, mut earlier: Running, again: &[String]) -> Result<Running, Error> {
+        let folder = earlier.process.take().and_then(|process| process.folder);
+        let session = earlier.session.take();
         let session_id = |name: &str| session.clone().filter(|_| name == "session");
         let args: Vec<String> = again.iter().map(|arg| fill(arg, session_id)).collect();
         self.spawn(folder, session, &args)
@@ -84,14 +110,17 @@ impl Launch<'_> {
         Error::unusable(self.profile, why)
     }
 
-    fn make_files(&self) -> io::Result<Option<TempDir>> {
+    fn make_files(&self) -> io::Result<Option<Folder>> {
         let profile = self.profile;
         let needs_folder = !profile.run_here
             || !profile.files.is_empty()
             || profile.view.is_some()
             || ["{dir}", "{prompt_file}", "{system_file}"].iter().any(|p| profile.mentions(p));
-        let Some(folder) = needs_folder.then(private_folder).transpose()? else { return Ok(None) };
-        let dir = folder.path();
+        if !needs_folder {
+            return Ok(None);
+        }
+        let mut folder = Folder::create(self.options.notice.clone())?;
+        let dir = &folder.path().to_owned();
         if profile.mentions("{system_file}") {
             write_private(&dir.join("system.md"), self.system)?;
         }
@@ -99,19 +128,23 @@ impl Launch<'_> {
             write_private(&dir.join(name), &fill(template, |name| self.value(name, dir)))?;
         }
         if let Some(view) = &profile.view {
-            let without = view.without.iter().map(Path::new).collect();
-            link_all(&self.real_folder(view), &dir.join("view"), without)?;
+            let without = view.without.iter().map(PathBuf::from).collect();
+            folder.add_view(View {
+                real: self.real_folder(view),
+                seen: dir.join("view"),
+                without,
+            })?;
         }
         Ok(Some(folder))
     }
 
     fn spawn(
         &self,
-        folder: Option<TempDir>,
+        folder: Option<Folder>,
         session: Option<String>,
         more_args: &[String],
     ) -> Result<Running, Error> {
-        let dir = folder.as_ref().map_or(Path::new(""), TempDir::path);
+        let dir = folder.as_ref().map_or(Path::new(""), Folder::path);
         let mut command = self.command(dir).map_err(|error| self.no_files(error))?;
         let work = command.as_std().get_current_dir().unwrap_or(Path::new("."));
         let work = std::path::absolute(work).unwrap_or_default();
@@ -122,7 +155,8 @@ impl Launch<'_> {
         ];
         let group = Group::start(command.args(more_args));
         let group = group.map_err(|error| Error::process(self.profile, error))?;
-        Ok(Running { group, folder, session, journal_read: 0, values })
+        let process = Some(Process { group, folder });
+        Ok(Running { process, leaving: self.leaving.clone(), session, journal_read: 0, values })
     }
 
     fn command(&self, dir: &Path) -> io::Result<Command> {
@@ -158,7 +192,7 @@ impl Launch<'_> {
         })
     }
 
-    fn real_folder(&self, view: &View) -> PathBuf {
+    fn real_folder(&self, view: &profile::View) -> PathBuf {
         let set = self.profile.env.get(&view.variable).or(self.options.env.get(&view.variable));
         let folder = self.options.expand(set.filter(|set| !set.is_empty()).unwrap_or(&view.folder));
         std::path::absolute(&folder).unwrap_or_else(|_| folder.into())

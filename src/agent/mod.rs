@@ -1,5 +1,6 @@
 //! Starts an agent by its profile and gets one reply.
 
+mod ending;
 mod error;
 mod files;
 mod find;
@@ -12,10 +13,12 @@ mod rpc;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod view;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ending::Leaving;
 pub use error::Error;
 use find::VersionCache;
 pub use find::{Found, fit, locate, probe};
@@ -36,6 +39,7 @@ pub struct Agent {
     version: Option<VersionCache>,
     /// The agent that gave the last reply and can go on from it, with the instruction that it has.
     kept: Option<(Running, String)>,
+    leaving: Leaving,
 }
 
 impl Agent {
@@ -52,7 +56,15 @@ impl Agent {
             Some(in_turns) => (with_model(in_turns)?, Some(plain)),
             None => (plain, None),
         };
-        Ok(Self { profile, fallback, options, program, version, kept: None })
+        Ok(Self {
+            profile,
+            fallback,
+            options,
+            program,
+            version,
+            kept: None,
+            leaving: Leaving::default(),
+        })
     }
 
     /// How many bytes the instruction and the conversation may have together.
@@ -60,7 +72,7 @@ impl Agent {
         prompt::budget(&self.profile)
     }
 
-    /// Dropping the future ends the agent's process. The next call starts a new one.
+    /// Dropping the future has the agent's process end. The next call starts a new one.
     pub async fn reply(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
         let timeout = self.options.timeout;
         let reply = tokio::time::timeout(timeout, self.with_fallback(prompt)).await;
@@ -71,14 +83,16 @@ impl Agent {
             // Another version may have come to stand behind the same file.
             version.forget();
         }
-        reply
+        let env_file = (!self.profile.run_here).then(|| self.options.working_folder.join(".env"));
+        reply.map_err(|error| error.with_unread(env_file.as_deref()))
     }
 
-    /// Lets an agent that waits for another turn end by itself. Dropping it kills it.
+    /// Ends an agent that waits for another turn, and waits until all that were started have gone.
     pub async fn close(&mut self) {
         if let Some((running, _)) = self.kept.take() {
             running.close(&self.profile).await;
         }
+        self.leaving.have_left().await;
     }
 
     async fn with_fallback(&mut self, prompt: &Prompt<'_>) -> Result<String, Error> {
@@ -162,8 +176,8 @@ impl Agent {
     }
 
     fn launch<'a>(&'a self, system: &'a str, prompt: &'a str) -> Launch<'a> {
-        let Self { profile, options, program, .. } = self;
-        Launch { profile, options, program, system, prompt }
+        let Self { profile, options, leaving, program, .. } = self;
+        Launch { profile, options, leaving, program, system, prompt }
     }
 }
 

@@ -5,6 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::text;
+
+pub type Notice = Arc<dyn Fn(String) + Send + Sync>;
+
 #[derive(Clone)]
 pub struct Options {
     pub model: Option<String>,
@@ -13,21 +17,18 @@ pub struct Options {
     /// Takes the place of the profile's program.
     pub program: Option<PathBuf>,
     pub home: PathBuf,
+    /// Where the user is.
+    pub working_folder: PathBuf,
     /// Our own cache folder. It holds known versions, and the folder that agents run in.
     pub cache: Option<PathBuf>,
     /// Our environment, which the agent inherits. `PATH` is read here.
     pub env: BTreeMap<String, String>,
     /// Tells the user of something that takes time.
-    pub notice: Arc<dyn Fn(String) + Send + Sync>,
+    pub notice: Notice,
 }
 
 impl Options {
     pub fn expand(&self, word: &str) -> String {
-        match word.strip_prefix('~') {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                format!("{}{rest}", self.home.display())
-            }
-            _ => word.to_owned(),
-        }
+        text::with_home(word, &self.home)
     }
 }

@@ -2,10 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::error::says_any;
 use crate::matching::Place;
 use crate::process::Said;
 use crate::profile::Reply;
 use crate::text::{one_line, plain, without_colour};
+
+/// Stands for reasoning that the agent has kept apart, so that the model is asked again.
+const ONLY_REASONING: &str = "<think></think>";
 
 /// What the agent's output holds.
 #[derive(Debug, Default)]
@@ -15,6 +19,8 @@ pub struct Heard {
     pub calls: Vec<Value>,
     /// The agent's own words on what went wrong.
     trouble: String,
+    /// Some line holds the model's reasoning.
+    has_reasoned: bool,
     /// It reported an error.
     failed: bool,
     /// Text that is not JSON came straight after the model's last words: they are cut off.
@@ -34,8 +40,14 @@ pub fn read(format: &Reply, said: &Said) -> Result<Heard, String> {
     }
     let bad_exit = said.status.filter(|status| !status.success());
     // An agent that is held to one step calls it an error when the model wants a second.
-    let failed = heard.calls.is_empty() && (marked || heard.failed || bad_exit.is_some());
+    let only_hit_its_limit = !heard.calls.is_empty()
+        && bad_exit.is_none_or(|status| status.code().is_some())
+        && [&heard.trouble, &said.stderr].into_iter().any(|words| tells_of_a_step_limit(words));
+    let failed = (marked || heard.failed || bad_exit.is_some()) && !only_hit_its_limit;
     let empty = heard.calls.is_empty() && heard.text.trim().is_empty();
+    if empty && !failed && heard.has_reasoned {
+        return Ok(Heard { text: ONLY_REASONING.into(), ..heard });
+    }
     if !failed && !empty && !heard.broke_off {
         return Ok(heard);
     }
@@ -54,10 +66,20 @@ pub fn read(format: &Reply, said: &Said) -> Result<Heard, String> {
     Err(format!("{what}\n{words}").trim_end().to_owned())
 }
 
+fn tells_of_a_step_limit(words: &str) -> bool {
+    let is_it = |line: &str| {
+        says_any(line, &["max", "maximum", "limit", "budget", "too many"])
+            && says_any(line, &["step", "steps", "turn", "turns", "tool call", "tool calls"])
+    };
+    words.lines().any(is_it)
+}
+
 /// Whether these lines hold no reply, and no failure either.
 pub fn is_silent(format: &Reply, lines: &str) -> bool {
     let heard = format.text.as_ref().map(|text| json_lines(format, text, lines));
-    heard.is_none_or(|heard| heard.text.is_empty() && heard.calls.is_empty() && !heard.failed)
+    heard.is_none_or(|heard| {
+        heard.text.is_empty() && heard.calls.is_empty() && !heard.failed && !heard.has_reasoned
+    })
 }
 
 fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
@@ -76,6 +98,7 @@ fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
             messages.clear();
             heard.calls.clear();
         }
+        heard.has_reasoned |= holds_reasoning(&line);
         let find = |place: &Option<Place>| place.as_ref().and_then(|place| place.find(&line));
         let words = text.find(&line).map(text_of).filter(|words| !words.is_empty());
         let calls: Vec<Value> = find(&format.calls).map(calls_of).unwrap_or_default();
@@ -95,6 +118,21 @@ fn json_lines(format: &Reply, text: &Place, stdout: &str) -> Heard {
     }
     heard.text = reply_text(&messages.join(if format.pieces { "" } else { "\n\n" }));
     heard
+}
+
+fn holds_reasoning(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => {
+            let kinds =
+                ["type", "sessionUpdate"].into_iter().filter_map(|key| fields.get(key)?.as_str());
+            kinds
+                .into_iter()
+                .any(|kind| says_any(kind, &["think", "thinking", "thought", "reasoning"]))
+                || fields.values().any(holds_reasoning)
+        }
+        Value::Array(items) => items.iter().any(holds_reasoning),
+        _ => false,
+    }
 }
 
 pub fn object(line: &str) -> Option<Value> {

@@ -18,7 +18,7 @@ pub async fn open(keep: &Keep, running: &mut Running, has_model: bool) -> Result
     for request in keep.open.iter().filter(|line| has_model || !line.contains("{model_json}")) {
         let request = running.line(request, "");
         let is_last = |line: &[u8]| object(&String::from_utf8_lossy(line)).is_some_and(is_answer);
-        let talk = running.group.talk(Input::More(request.as_bytes()), 8 * MIB, is_last);
+        let talk = running.talk(Input::More(request.as_bytes()), 8 * MIB, is_last);
         let said = tokio::time::timeout(PATIENCE, talk).await.map_err(|_| "it did not answer")?;
         let said = said.map_err(|error| error.to_string())?;
         let answer = object(&said.last_line)

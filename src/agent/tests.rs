@@ -49,6 +49,7 @@ impl Home {
             timeout: Duration::from_secs(30),
             program: None,
             home: self.0.path().to_owned(),
+            working_folder: self.path("project"),
             cache: Some(self.path("cache")),
             env: BTreeMap::new(),
             notice: Arc::new(drop),
@@ -144,6 +145,44 @@ async fn reasoning_is_left_out_and_native_calls_are_fenced() {
 }
 
 #[tokio::test]
+async fn native_calls_of_an_agent_that_failed_do_not_run() {
+    let call = r#"{"role":"assistant","tool_calls":[{"name":"a"}]}"#;
+    let then = |more: &[&str], end| format!("{}\n{end}", printing(&[&[call, "{}"], more].concat()));
+    let in_turns = format!("{JSON_LINES}\nkeep = {{ send = '{{prompt_json}}', end.type = 'end' }}");
+    for (script, fields, cause) in [
+        (then(&["Max number of steps reached"], "kill -9 $$"), JSON_LINES, "SIGKILL"),
+        (then(&[], "echo out of memory >&2; exit 1"), JSON_LINES, "out of memory"),
+        (then(&[r#"{"error":"over your limit"}"#], ""), JSON_LINES, "over your limit"),
+        (then(&[], ""), &in_turns, "in the middle of its turn"),
+    ] {
+        let error = ask(&script, fields, HELLO).await.unwrap_err();
+        assert!(error.contains(cause), "{script}: {error}");
+    }
+}
+
+#[tokio::test]
+async fn reasoning_alone_is_a_reply_to_hand_back() {
+    let script = printing(&[r#"{"role":"assistant","content":[{"type":"think","think":"Hm."}]}"#]);
+    assert_eq!(ask(&script, JSON_LINES, HELLO).await.unwrap(), "<think></think>");
+}
+
+#[tokio::test]
+async fn a_missing_key_points_to_the_env_file_that_was_not_read() {
+    for (words, fields, has_file, is_named) in [
+        ("OPENAI_API_KEY is not set", "", true, true),
+        ("OPENAI_API_KEY is not set", "", false, false),
+        ("OPENAI_API_KEY is not set", "run-here = true", true, false),
+        ("no such option", "", true, false),
+    ] {
+        let home = Home::new(&format!("echo {words} >&2; exit 1"));
+        fs::create_dir(home.path("project")).unwrap();
+        fs::write(home.path(if has_file { "project/.env" } else { ".env" }), "").unwrap();
+        let error = home.agent("", fields).await.unwrap().reply(&HELLO).await.unwrap_err();
+        assert_eq!(error.to_string().contains("project/.env. If its key"), is_named, "{error}");
+    }
+}
+
+#[tokio::test]
 async fn only_a_passing_failure_is_retried_and_not_for_ever() {
     for (words, runs) in [("HTTP 503", "xx"), ("HTTP 401", "x"), ("no port 15003", "x")] {
         let home = Home::new(&format!("printf x >>$here/runs; echo {words} >&2; exit 1"));
@@ -165,8 +204,8 @@ async fn a_cancelled_reply_leaves_nothing_and_the_next_works() {
     }
     let prompt_file = PathBuf::from(home.read("file"));
     assert!(prompt_file.is_absolute(), "the agent got no file");
-    assert!(!prompt_file.parent().unwrap().exists());
     until("the child's end", || has_ended(&home.read("pid"))).await;
+    until("the folder's end", || !prompt_file.parent().unwrap().exists()).await;
     assert_eq!(agent.reply(&HELLO).await.unwrap(), "again");
 }
 

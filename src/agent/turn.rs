@@ -49,11 +49,10 @@ impl<'a> Turn<'a> {
         // Besides the reply, it may echo the prompt. JSON lines may hold both twice, and escaped.
         let is_json = profile.reply.text.is_some() || end.is_some();
         let limit = (REPLY_BYTES + sent.len()) * if is_json { 4 } else { 1 };
-        let mut said =
-            running.group.talk(input, limit, is_last).await.map_err(|error| match error {
-                process::Error::TooMuch(_) => too_much(profile),
-                error => Error::process(profile, error),
-            })?;
+        let mut said = running.talk(input, limit, is_last).await.map_err(|error| match error {
+            process::Error::TooMuch(_) => too_much(profile),
+            error => Error::process(profile, error),
+        })?;
         if end.is_some() {
             // It may say that the turn failed.
             said.stdout += &said.last_line;
@@ -74,6 +73,7 @@ impl<'a> Turn<'a> {
         let reply = self.reply().await;
         // After a native call, its history says that there is no such tool.
         if reply.as_ref().is_ok_and(|reply| !reply.has_native_calls) && self.can_go_on() {
+            self.running.folder().inspect(|folder| folder.keep_changes());
             return Ok((reply?.text, Some(self.running)));
         }
         if self.profile.keep.is_some() && self.said.status.is_none() {
@@ -90,6 +90,12 @@ impl<'a> Turn<'a> {
             }
             _ if let Some(end) = self.said.status.filter(|_| speaks_rpc(profile)) => {
                 Err(format!("it ended with {end}\n{}", reply::last_lines(&self.said.stderr)))
+            }
+            _ if self.said.status.is_some_and(|end| end.success()) && marks_its_end(profile) => {
+                Err(format!(
+                    "it ended in the middle of its turn\n{}",
+                    reply::last_lines(&self.said.stderr)
+                ))
             }
             Some(journal) => self.read(journal).await?,
             None => self.hear(),
@@ -147,7 +153,7 @@ impl<'a> Turn<'a> {
     }
 
     fn check_against(&self, record: &Record, heard: &mut Heard) -> Result<(), String> {
-        let folder = self.running.folder.as_ref();
+        let folder = self.running.folder();
         let Some(stored) = folder.and_then(|folder| own_file(folder.path(), &record.file)) else {
             return Ok(());
         };
@@ -167,6 +173,10 @@ impl<'a> Turn<'a> {
 /// Why an agent that speaks JSON-RPC refused the turn, if this line says so.
 fn refusal(profile: &Profile, line: &str) -> Option<String> {
     speaks_rpc(profile).then(|| rpc::refusal(&reply::object(line)?))?
+}
+
+fn marks_its_end(profile: &Profile) -> bool {
+    profile.keep.as_ref().is_some_and(|keep| keep.is_one_process() && keep.end.is_some())
 }
 
 fn speaks_rpc(profile: &Profile) -> bool {

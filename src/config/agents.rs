@@ -68,6 +68,7 @@ impl Agents {
             timeout: self.timeout,
             program: variable.and_then(|name| self.environment.variable(name)).map(Into::into),
             home: self.environment.home(),
+            working_folder: self.environment.working_folder(),
             cache: self.cache.clone(),
             env: self.environment.variables.clone(),
             notice: Arc::new(drop),

@@ -189,7 +189,7 @@ impl TryFrom<Words> for Command {
 }
 
 /// The agent sees one of the user's folders through links, less some entries.
-/// What it stores in their place goes when it ends.
+/// What it stores in their place goes when it ends, and all else that it stores is kept.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct View {
