@@ -11,7 +11,9 @@ use crate::event::{Event, Sink, Stop};
 use crate::executor::{Error, Executor, Listening, Setup, Transcripts};
 use crate::notify::Notifier;
 use crate::pane::claimant::{Claimant, Task};
+use crate::pane::rules::Policy;
 use crate::pane::target::Miss;
+use crate::redact::MASK;
 use crate::report::saved::{Start, Writer};
 use crate::report::{self, Recording};
 use crate::screen::Receivers;
@@ -59,7 +61,9 @@ impl Session {
         let instruction = settings.instruction()?;
         let id = earlier.as_ref().map_or_else(text::nonce, |earlier| earlier.writer.id.clone());
         let task = Task { id: id.clone(), pid: std::process::id() };
-        let executor = executor(settings, person, Some(task), None).await?;
+        let mut policy = settings.policy.clone();
+        policy.has_masks |= earlier.as_ref().is_some_and(|it| it.events.iter().any(shows_a_mask));
+        let executor = executor(settings, policy, person, Some(task), None).await?;
         let options =
             agent::Options { notice: notices_to(&shown), ..settings.agents.options(&profile) };
         let agent =
@@ -99,11 +103,18 @@ pub async fn executor_for_caller(
     caller: Person,
     ledger_folder: Option<PathBuf>,
 ) -> Result<Executor, Stop> {
-    executor(settings, caller, None, ledger_folder).await
+    executor(settings, settings.policy.clone(), caller, None, ledger_folder).await
+}
+
+/// A run that goes on under `--no-redact` still has the masks of its earlier results.
+fn shows_a_mask(event: &Event) -> bool {
+    use Event::{Message, Part, Result, Scene};
+    matches!(event, Scene { text } | Result { text, .. } | Part { text, .. } | Message { text } if text.contains(MASK))
 }
 
 async fn executor(
     settings: &Settings,
+    policy: Policy,
     person: Person,
     task: Option<Task>,
     ledger_folder: Option<PathBuf>,
@@ -115,7 +126,7 @@ async fn executor(
     let profiles = settings.agents.profiles.clone();
     let setup = Setup {
         tmux: settings.tmux.clone(),
-        policy: settings.policy.clone(),
+        policy,
         only_panes: settings.only_panes.clone(),
         caller: settings.environment.caller(),
         claimant: Claimant { task, ..settings.claimant.clone() },

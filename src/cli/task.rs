@@ -2,12 +2,14 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rustix::fs::FileType;
 
 use super::args::TaskArgs;
 use super::converse::{converse, stop_listening};
 use super::task_text::{no_task, task_text};
+use crate::agent::Agent;
 use crate::config::{Choices, Settings, Sources};
 use crate::driver::{Driver, Task};
 use crate::event::{Event, Sink, Stop};
@@ -16,7 +18,7 @@ use crate::limits::TASK_BYTES;
 use crate::piped;
 use crate::report::{Exit, Printer, Progress, Stdout};
 use crate::session::Session;
-use crate::signals::Signals;
+use crate::signals::{self, Signals};
 use crate::terminal::{Editor, Person, Terminal};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,6 +76,7 @@ impl<'a> Console<'a> {
     async fn work(&mut self, args: &TaskArgs, mut sources: Sources, input: PipedInput) -> Exit {
         let earlier = args.resumed().map(|which| sources.resume(which)).transpose()?;
         let settings = sources.settings()?;
+        self.terminal.mask_with(settings.masking.clone());
         let job = self.read_job(args, input).await?;
         let listening = self.listen(&job, &settings)?;
         let person = Person::new(
@@ -90,12 +93,31 @@ impl<'a> Console<'a> {
             Job::OneTask(task) => Ok(self.one_task(&mut session, task).await),
             Job::Conversation { first_task } => {
                 let history = settings.saves.then(|| settings.environment.history_file());
-                let editor = Editor::new(history).map_err(Stop::failed)?;
+                let editor = Editor::new(history, &self.terminal).map_err(Stop::failed)?;
                 converse(&mut session, first_task, editor, &self.terminal, self.signals).await
             }
         };
-        session.driver.agent.close().await;
+        self.close(&mut session.driver.agent).await;
         exit
+    }
+
+    /// Gives the agent time to save its login. A further signal doesn't wait for that.
+    async fn close(&mut self, agent: &mut Agent) {
+        const PATIENCE: Duration = Duration::from_secs(1);
+        let is_interrupted = signals::latest().is_some();
+        let terminal = &self.terminal;
+        let explain = async {
+            tokio::time::sleep(PATIENCE).await;
+            if is_interrupted {
+                terminal.line("The agent gets a moment to save its login. Ctrl-C ends it now.");
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = agent.close() => {}
+            () = explain => {}
+            _ = self.signals.next() => {}
+        }
     }
 
     async fn read_job(&mut self, args: &TaskArgs, input: PipedInput) -> Result<Job, Stop> {

@@ -4,6 +4,7 @@ use super::args::TaskArgs;
 use crate::driver::Task;
 use crate::event::Stop;
 use crate::limits::{MIB, TASK_BYTES};
+use crate::tags::inert;
 
 /// `None` if the user gave no task.
 pub fn task_text(args: &TaskArgs, input: &str) -> Result<Option<Task>, Stop> {
@@ -28,10 +29,9 @@ pub fn no_task() -> Stop {
 
 /// The user's words with the input as data. With no words, the input is the task.
 fn join(words: &str, input: &str) -> String {
-    let input = input.trim_end_matches(['\r', '\n']);
+    let input = inert(input.trim_end_matches(['\r', '\n']));
     if words.is_empty() || input.trim().is_empty() {
         return format!("{words}{input}").trim().into();
     }
-    let input = input.replace("</piped_input", "&lt;/piped_input");
     format!("{words}\n\n<piped_input>\n{input}\n</piped_input>")
 }

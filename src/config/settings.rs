@@ -18,6 +18,7 @@ use crate::pane::target::check_name;
 use crate::profile::Profiles;
 use crate::redact::{Masking, Redactor};
 use crate::report::DebugLog;
+use crate::text;
 use crate::tmux::Tmux;
 use crate::tools::{Context, Grant, Toolbox, Toolset};
 
@@ -68,6 +69,7 @@ impl Settings {
                 confirm: is_on(choices.confirm),
                 approve: is_on(choices.approve),
                 teardown: toolbox.grants(Toolset::Teardown),
+                has_masks: !is_on(choices.no_redact),
             },
             claimant: Claimant {
                 session: session(&choices)?,
@@ -82,7 +84,10 @@ impl Settings {
             } else {
                 Masking::On(redactor.clone())
             },
-            notify: Notify { command: notify_command(&choices)?, redactor: redactor.clone() },
+            notify: Notify {
+                command: notify_command(&choices, environment)?,
+                redactor: redactor.clone(),
+            },
             debug_log: debug_log(environment, redactor)?,
             instructions_file,
             choices,
@@ -166,10 +171,13 @@ fn only_panes(choices: &Choices) -> Result<Option<Vec<String>>, Stop> {
 }
 
 /// An empty one turns the config file's off.
-fn notify_command(choices: &Choices) -> Result<Option<notify::Command>, Stop> {
+fn notify_command(
+    choices: &Choices,
+    environment: &Environment,
+) -> Result<Option<notify::Command>, Stop> {
     let words = shell_words::split(choices.notify.as_deref().unwrap_or_default())
         .map_err(|error| Stop::usage(format!("--notify has a {error}. Quote it as for a shell")))?;
-    let mut words = words.into_iter();
+    let mut words = words.iter().map(|word| text::with_home(word, &environment.home()));
     Ok(words.next().map(|program| notify::Command { program, arguments: words.collect() }))
 }
 

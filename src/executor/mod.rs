@@ -108,7 +108,7 @@ impl Executor {
                 |pane: &&Pane| messages.iter().any(|it| is_from(it, pane, &pane.command));
             panes.visible.iter().filter(has_replied).for_each(|pane| self.ledger.reply_came(pane));
         }
-        messages.iter().map(|message| self.masking.mask(message).into_owned()).collect()
+        messages
     }
 
     /// The panes that were invited to type a reply into ours, and have not.

@@ -47,6 +47,8 @@ pub enum Remark {
     Asks {
         question: String,
     },
+    UserAnswered,
+    UserSaidNo,
     StaleRowsLeftOut {
         rows: usize,
     },

@@ -14,7 +14,7 @@ pub trait User: Send + Sync {
     fn decide(&self, dialog: String) -> BoxFuture<'_, Option<Decision>>;
     fn confirm(&self, request: String) -> BoxFuture<'_, Consent>;
     fn listening(&self) -> Listening;
-    /// Takes the messages that were typed into our pane and fit the test.
+    /// Takes the messages that were typed into our pane and fit the test. They are masked.
     fn take_messages(&self, fits: &dyn Fn(&str) -> bool) -> Vec<String>;
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::fingerprint::Fingerprint;
 use super::look::Look;
 use super::moment::Moment;
+use crate::screen::{Activity, Input};
 
 /// A redraw can show an old dialog, or hide the live one, for less than this.
 const SIGN_STANDS: Duration = Duration::from_millis(300);
@@ -17,6 +18,7 @@ pub struct Attention {
     since: Moment,
     /// The last that stood.
     standing: Option<Fingerprint>,
+    has_asked: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -37,6 +39,7 @@ impl Attention {
         if moment.since(self.since) < SIGN_STANDS {
             return News::None;
         }
+        self.has_asked |= asked.is_some();
         match (std::mem::replace(&mut self.standing, asked), asked) {
             (None, None) => News::None,
             (Some(_), None) => News::Answered,
@@ -44,10 +47,33 @@ impl Attention {
             _ => News::Asks,
         }
     }
+
+    /// Whether the pane has asked something, and no longer does.
+    pub fn was_answered(&self, look: &Look) -> bool {
+        self.has_asked && subject(look).is_none()
+    }
 }
 
-/// Names what a pane asks about. It stays the same while the user types an answer, or resizes the pane.
+/// What the pane asks of the user, without the answers that it offers.
+pub fn subject(look: &Look) -> Option<Vec<String>> {
+    match look.question() {
+        Some(question) => Some(question.subject().into_iter().map(Into::into).collect()),
+        None => Some(vec![prompt_for_a_line(look)?]),
+    }
+}
+
+/// Such as `Username for 'https://…':`. Only that a program is reading tells it from `Compiling:`.
+fn prompt_for_a_line(look: &Look) -> Option<String> {
+    let is_reading = look.tty.input != Input::Raw && look.tty.is_being_read == Some(true);
+    if !is_reading || look.at_prompt() || look.activity != Activity::Unknown {
+        return None;
+    }
+    let left = look.cursor_row().left;
+    let asks = left.trim_end().ends_with([':', '?']) || left.to_lowercase().contains("press ");
+    asks.then(|| look.text().lines().next_back().unwrap_or_default().trim().into())
+}
+
+/// It stays the same while the user types an answer into a dialog, or resizes the pane.
 pub fn subject_id(look: &Look) -> Option<Fingerprint> {
-    let subject = look.question()?.subject().concat();
-    Some(Fingerprint::of(subject.replace(|c: char| !c.is_alphanumeric(), "")))
+    Some(Fingerprint::of(subject(look)?.concat().replace(|c: char| !c.is_alphanumeric(), "")))
 }

@@ -1,5 +1,6 @@
 //! Which panes ask something, work, or wait for their next task.
 
+use super::attention::subject;
 use super::judge::DECIDE_PROMPT;
 use super::look::{Look, Program};
 use super::reply::page_of;
@@ -40,25 +41,24 @@ fn standing(look: &Look) -> Option<Standing> {
         {
             None
         }
-        (Activity::Asking(_), _) => Some(Standing::Asking),
-        (_, Program::Dead | Program::Shell { .. }) => None,
+        _ if subject(look).is_some() => Some(Standing::Asking),
+        // Another kimi-tmux mostly waits for one of the agents.
+        (_, Program::Dead | Program::Shell { .. } | Program::Peer) => None,
         (_, Program::Other) if look.front.keyed_program().is_some() => None,
         (Activity::Working, _) => Some(Standing::Working),
         (Activity::Idle | Activity::Draft(_), _) => Some(Standing::Idle),
         (Activity::Unknown, Program::Agent(..)) => Some(Standing::Unknown),
-        (Activity::Unknown, _) => None,
+        _ => None,
     }
 }
 
 impl Row {
     /// What it asks, or the last line of its answer.
     pub fn says(&self) -> Vec<String> {
-        match (self.look.question(), self.standing) {
-            (Some(question), _) => question.subject().into_iter().map(Into::into).collect(),
-            (None, Standing::Idle) if !self.look.is_peer() => {
-                page_of(&self.look).last_line().map(Into::into).into_iter().collect()
-            }
-            _ => Vec::new(),
+        match self.standing {
+            Standing::Asking => subject(&self.look).unwrap_or_default(),
+            Standing::Idle => page_of(&self.look).last_line().map(Into::into).into_iter().collect(),
+            Standing::Working | Standing::Unknown => Vec::new(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::fingerprint::Fingerprint;
 use super::key::Key;
 use super::look::{Identity, Look, screen_of};
-use crate::screen::{self, Answering, Asks, Choice};
+use crate::screen::{self, Answering, Asks, Choice, Question};
 
 /// The dialog as the user is shown it.
 #[derive(PartialEq)]
@@ -24,11 +24,11 @@ pub enum Decision {
 }
 
 impl Offer {
-    /// `None` unless it is plain which key says yes, for this once.
+    /// `None` unless all of it shows, and it is plain which key says yes, for this once.
     pub fn of(look: &Look) -> Option<Self> {
         let question = look.question().filter(|question| question.kind == Asks::Permission)?;
         let choice = screen::choice(&screen_of(&look.pane, &look.capture, look.tty))?;
-        question.text.contains(&choice.yes).then_some(Self {
+        (question.text.contains(&choice.yes) && !hides_lines(look, question)).then_some(Self {
             pane: look.who_and_where(),
             identity: look.identity(),
             question_id: look.question_id?,
@@ -59,6 +59,16 @@ impl Offer {
             && look.question_id == Some(self.question_id)
             && is_typed
     }
+}
+
+/// Whether the dialog says something like `↑ 6 more lines`, as one does that is taller than its pane.
+fn hides_lines(look: &Look, question: &Question) -> bool {
+    let shown = look.screen();
+    let start = question.text.lines().next().and_then(|first| shown.rfind(first)).unwrap_or(0);
+    let dialog = format!("{}\n{}", question.text, &shown[start..]).to_lowercase();
+    ["more line", "lines hidden", "line hidden", "hidden line", "truncated"]
+        .iter()
+        .any(|it| dialog.contains(it))
 }
 
 /// Each line of the dialog stands behind a bar, so that none can pass for words of ours.

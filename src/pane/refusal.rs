@@ -16,6 +16,9 @@ pub enum Refusal {
     PermissionDialog,
     /// A known agent shows what no rule can read, which may be a dialog.
     UnknownScreen,
+    HoldsMask,
+    /// A dialog came, went or changed while the user was asked.
+    ChangedSinceYes,
     HalfTypedLine,
     /// The shell did not show the keys that were to prove its line empty.
     NoEcho,
@@ -116,6 +119,7 @@ impl Refusal {
             | Self::ReceiverAsks
             | Self::StoppedBefore { .. } => Shows::Question,
             Self::NoInputBox
+            | Self::ChangedSinceYes
             | Self::UnknownScreen
             | Self::NotStarted
             | Self::StillStarting

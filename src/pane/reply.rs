@@ -42,12 +42,46 @@ pub struct Sent {
     pub bookmark: Option<Bookmark>,
     /// Of the conversation on the screen before the message. That is no answer to it.
     earlier_page: Option<Fingerprint>,
+    /// The process group that got the message.
+    group: Option<u32>,
+    /// Of the screen on which some other result has shown how it ended.
+    ending_shown: Option<Fingerprint>,
 }
 
 impl Sent {
     pub fn new(before: &Look, message: &str, bookmark: Option<Bookmark>) -> Self {
         let origin = Origin::of_write(before, Some(message));
-        Self { origin, bookmark, earlier_page: Some(end_of_page(before)) }
+        let (earlier_page, group) = (Some(end_of_page(before)), Some(before.front.group));
+        Self { origin, bookmark, earlier_page, group, ending_shown: None }
+    }
+
+    /// Says that a result shows this look.
+    pub fn note_shown(&mut self, look: &Look) {
+        if self.ending_shown.is_some() {
+            return;
+        }
+        let has_answered = || {
+            let answer = screen::answer(look.text(), self.message(), look.agent());
+            !answer.text.is_empty() && self.earlier_page != Some(end_of_page(look))
+        };
+        if self.receiver_has_left(look) || (is_resting(look) && has_answered()) {
+            self.ending_shown = Some(end_of_page(look));
+        }
+    }
+
+    /// Whether the pane has gone on to something else, so that a wait there is not for this reply.
+    pub fn is_bygone(&self, look: &Look) -> bool {
+        match (self.receiver_has_left(look), self.ending_shown) {
+            // That it has exited is news, until another program has taken its place.
+            (true, None) => !look.at_prompt() && !look.pane.dead,
+            (true, Some(_)) => true,
+            (false, None) => false,
+            (false, Some(shown)) => !is_resting(look) || shown != end_of_page(look),
+        }
+    }
+
+    fn receiver_has_left(&self, look: &Look) -> bool {
+        look.at_prompt() || self.group.is_some_and(|group| group != look.front.group)
     }
 
     /// The message as the pane's looks give it.
@@ -61,8 +95,6 @@ pub struct Replying {
     timeout: Duration,
     for_user: bool,
     receiver: Option<Receiver>,
-    /// The process group that got the message.
-    group: u32,
     has_worked: bool,
     activity: Activity,
     pub answer: Answer,
@@ -80,7 +112,6 @@ impl Replying {
             timeout: until.timeout,
             for_user: until.for_user,
             receiver: look.agent().cloned(),
-            group: look.front.group,
             has_worked: look.activity == Activity::Working,
             activity: Activity::Unknown,
             answer: Answer::default(),
@@ -109,11 +140,11 @@ impl Replying {
         }
         let stood = moment.since(self.changed);
         let has_answer = !self.answer.text.is_empty();
-        let is_idle = matches!(look.activity, Activity::Idle | Activity::Draft(_));
+        let is_idle = is_resting(look);
         let is_taken_back = self.is_taken_back(turn);
         match (&look.activity, progress) {
             _ if trail.gone.is_some() => Some(ReplyEnding::Gone),
-            _ if look.front.group != self.group || look.at_prompt() => Some(ReplyEnding::Exited),
+            _ if self.sent.receiver_has_left(look) => Some(ReplyEnding::Exited),
             (_, Some(Progress::CutShort)) if self.has_reply(turn) => Some(ReplyEnding::CutShort),
             _ if is_taken_back && stood >= TAKEN_BACK_STANDS => {
                 self.answer = Answer { whole: true, ..Answer::default() };
@@ -192,9 +223,19 @@ impl Replying {
     }
 }
 
+fn is_resting(look: &Look) -> bool {
+    matches!(look.activity, Activity::Idle | Activity::Draft(_))
+}
+
 /// The part of an agent's conversation that its screen shows.
 pub fn page_of(look: &Look) -> History {
     History::of(look.text(), look.agent())
+}
+
+/// Set for a known agent that is idle: what its conversation says, without signs and drawings.
+pub fn words_at_rest(look: &Look) -> Option<Fingerprint> {
+    let is_idle = look.agent().is_some() && look.activity == Activity::Idle;
+    is_idle.then(|| Fingerprint::of(History::of(&look.screen(), look.agent()).letters()))
 }
 
 /// Of the visible rows alone, since looks differ in how much scrollback they have.

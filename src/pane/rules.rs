@@ -12,7 +12,8 @@ use super::refusal::Refusal;
 use super::reply::Sent;
 use super::shell::Shell;
 use super::strokes::{Manner, Strokes, check_text};
-use crate::screen::{Asks, Receiver};
+use crate::redact::MASK;
+use crate::screen::{self, Asks, Receiver};
 
 /// What the user allows.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +25,8 @@ pub struct Policy {
     pub approve: bool,
     /// Whether what others opened may be killed.
     pub teardown: bool,
+    /// Whether the caller may have been shown masks in the place of secrets.
+    pub has_masks: bool,
 }
 
 impl Policy {
@@ -73,6 +76,18 @@ impl Write<'_> {
         matches!(self, Self::Strokes(strokes) if strokes.only_cancels())
     }
 
+    /// Whether it would put a mask where a secret was. A message only speaks of one.
+    fn holds_mask(&self) -> bool {
+        match self {
+            Self::Strokes(strokes) => {
+                let typed: String = strokes.text.chars().chain(strokes.characters()).collect();
+                typed.contains(MASK) && !has_header(&typed)
+            }
+            Self::Command(command) => command.contains(MASK),
+            Self::Message { .. } => false,
+        }
+    }
+
     /// On a screen that can't be read. A message can't, since it waits for an input box.
     pub fn may_approve_something(&self) -> bool {
         matches!(self, Self::Strokes(strokes) if !strokes.is_harmless())
@@ -86,6 +101,9 @@ pub fn may_write(
     policy: &Policy,
 ) -> Result<Allowed, Refusal> {
     takes_input(look)?;
+    if policy.has_masks && write.holds_mask() {
+        return Err(Refusal::HoldsMask);
+    }
     let allowed = fits_the_pane(look, write, knowledge)?;
     // The caller did not pick this pane, so it can't have picked a wrong one.
     let needs_no_read = knowledge.is_for_commands
@@ -108,6 +126,15 @@ pub fn may_write(
         return Err(Refusal::UnknownScreen);
     }
     Ok(allowed)
+}
+
+/// The user's yes holds for the dialog that they were shown, or for the lack of one.
+pub fn consent_holds(shown: &Look, now: &Look) -> Result<(), Refusal> {
+    let answering = |look: &Look| {
+        let unread = look.is_unreadable_agent().then(|| screen::wording(look.screen().lines()));
+        (look.question_id, unread, Offer::of(look).is_some())
+    };
+    if answering(shown) == answering(now) { Ok(()) } else { Err(Refusal::ChangedSinceYes) }
 }
 
 /// Whether a refusal of this write could be due to a look that fell into an agent's redraw.

@@ -55,6 +55,12 @@ impl Scope {
         self.panes.first().filter(|_| self.level == Level::Pane)
     }
 
+    /// Fails if the pane with this id shares its window with one that is out of reach.
+    pub fn check_window_of(panes: &Panes, id: &str) -> Result<(), Miss> {
+        let pane = panes.visible.iter().find(|pane| pane.id == id);
+        pane.map(|pane| Self::window_of(panes, pane)).transpose().map(drop)
+    }
+
     fn window_of(panes: &Panes, pane: &Pane) -> Result<Self, Miss> {
         let name = format!("window {}:{}", pane.place.session, pane.place.window);
         let inside = all_of(panes, &name, |other| other.window_id == pane.window_id)?;

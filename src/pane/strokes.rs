@@ -51,7 +51,8 @@ impl Strokes {
         self.text.is_empty() && self.keys.iter().all(Key::cancels)
     }
 
-    pub(super) fn is_harmless(&self) -> bool {
+    /// Whether they only cancel or move.
+    pub fn is_harmless(&self) -> bool {
         self.text.is_empty() && self.keys.iter().all(Key::is_harmless)
     }
 

@@ -53,7 +53,11 @@ pub struct Preference {
 #[derive(Debug)]
 pub enum BadName {
     Invalid,
-    Taken { by: Box<Pane> },
+    Taken {
+        by: Box<Pane>,
+    },
+    /// A pane that is out of reach has it, and would no longer be found by it.
+    TakenElsewhere,
 }
 
 impl Panes {
@@ -90,7 +94,19 @@ impl Panes {
         let is_another = |other: &Pane| pane.is_none_or(|pane| pane.id != other.id);
         match self.visible.iter().find(|other| other.is_labelled(label) && is_another(other)) {
             Some(other) => Err(BadName::Taken { by: Box::new(other.clone()) }),
+            None if self.hidden.iter().any(|other| other.is_labelled(label)) => {
+                Err(BadName::TakenElsewhere)
+            }
             None => Ok(()),
+        }
+    }
+
+    /// tmux names a window after its active pane's program, which may be out of reach.
+    pub fn hide_window_names(&mut self) {
+        for pane in self.visible.iter_mut().filter(|pane| pane.renames_itself) {
+            if self.hidden.iter().any(|other| other.window_id == pane.window_id) {
+                pane.window_name = pane.command.clone();
+            }
         }
     }
 

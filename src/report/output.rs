@@ -1,9 +1,10 @@
 //! Printing outside a task.
 
-use std::io::{self, Write};
+use std::io;
 
 use super::progress::Progress;
 use crate::event::{Event, Stop};
+use crate::signals::{self, write_unless_stopped};
 use crate::terminal::Terminal;
 
 /// How a subcommand ends: with an exit status, or with a stop that has not been reported yet.
@@ -17,13 +18,13 @@ pub fn print(text: &str) -> Result<(), Stop> {
     write(&format!("{text}{end}"))
 }
 
-/// Unlike `print!`, this doesn't panic when the reader has gone.
+/// Unlike `print!`, this doesn't panic when the reader has gone, or outlast a signal when it has stalled.
 pub(super) fn write(text: &str) -> Result<(), Stop> {
-    let mut stdout = io::stdout().lock();
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).map_err(|error| {
+    write_unless_stopped(io::stdout().lock(), text.as_bytes()).map_err(|error| {
         let stop = Stop::failed(format!("stdout could not be written: {error}"));
         match error.kind() {
             io::ErrorKind::BrokenPipe => Stop { error: stop.error, ..Stop::interrupted(SIGPIPE) },
+            io::ErrorKind::Interrupted => signals::latest().map_or(stop, Stop::interrupted),
             _ => stop,
         }
     })

@@ -43,6 +43,10 @@ impl History {
         Self(text.trim_end().lines().map(|line| line.trim_end().to_owned()).collect())
     }
 
+    pub fn letters(&self) -> String {
+        letters(&self.0.concat())
+    }
+
     /// The last line that has words.
     pub fn last_line(&self) -> Option<&str> {
         self.0.iter().rfind(|line| line.contains(char::is_alphanumeric)).map(|line| inner(line))

@@ -22,6 +22,7 @@ pub use answer::{Answer, History, answer, id_in};
 pub use choice::{Answering, Choice, choice};
 pub use grid::shaded_rows;
 pub use pattern::Patterns;
+pub use question::wording;
 pub use receiver::{Receiver, Receivers, Sign};
 pub use state::{Activity, Asks, Input, Question, Screen, Verdict};
 

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use rustyline::error::ReadlineError;
-use rustyline::{Behavior, Config, DefaultEditor};
+use rustyline::history::DefaultHistory;
+use rustyline::{Behavior, ColorMode, Config};
 
+use super::echo::Echo;
 use super::typed::{Line, header_in};
 use super::{Loan, POLL, Terminal};
 use crate::pane::judge::FOLLOW_UP_PROMPT;
@@ -19,14 +21,16 @@ pub enum FollowUp {
 
 pub struct Editor {
     /// Away while it reads a line.
-    editor: Option<DefaultEditor>,
+    editor: Option<rustyline::Editor<Echo, DefaultHistory>>,
     history: Option<PathBuf>,
 }
 
 impl Editor {
-    pub fn new(history: Option<PathBuf>) -> rustyline::Result<Self> {
-        let mut editor =
-            DefaultEditor::with_config(Config::builder().behavior(Behavior::PreferTerm).build())?;
+    pub fn new(history: Option<PathBuf>, terminal: &Terminal) -> rustyline::Result<Self> {
+        // The editor counts any change in how a line is shown as colour.
+        let config = Config::builder().behavior(Behavior::PreferTerm).color_mode(ColorMode::Forced);
+        let mut editor = rustyline::Editor::with_config(config.build())?;
+        editor.set_helper(Some(Echo(terminal.masking())));
         if let Some(path) = &history {
             // There is none the first time.
             let _ = editor.load_history(path);

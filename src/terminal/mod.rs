@@ -1,14 +1,15 @@
 //! The one owner of our own terminal: progress, the spinner, questions and typed-in messages.
 
+mod echo;
 mod follow_up;
 mod keyboard;
 mod person;
 mod question;
 mod typed;
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
@@ -20,6 +21,8 @@ pub use person::Person;
 use typed::Line;
 
 use crate::pane::header::RECEIPT;
+use crate::redact::Masking;
+use crate::signals::write_unless_stopped;
 use crate::sync::lock;
 use crate::text;
 
@@ -48,7 +51,9 @@ pub struct Terminal {
     is_asking: AtomicBool,
     /// Whether the cursor stands behind that question's prompt.
     shows_prompt: AtomicBool,
+    /// Masked already.
     inbox: Mutex<Vec<String>>,
+    masking: OnceLock<Masking>,
 }
 
 impl Terminal {
@@ -61,7 +66,7 @@ impl Terminal {
         if self.shows_prompt.swap(false, Ordering::Relaxed) {
             self.with_keyboard(|keyboard| keyboard.write("\n"));
         }
-        let print = || drop(std::io::stderr().write_all(line.as_bytes()));
+        let print = || drop(write_unless_stopped(std::io::stderr().lock(), line.as_bytes()));
         match &*lock(&self.spinner) {
             Some(spinner) => spinner.suspend(print),
             None => print(),
@@ -93,6 +98,15 @@ impl Terminal {
         let awaited = |it: &ProgressBar| Awaited { label: it.message(), time: it.elapsed() };
         let awaited = lock(&self.spinner).as_ref().map(awaited);
         self.spin(awaited);
+    }
+
+    /// For the messages that are typed here. It comes before any is taken.
+    pub fn mask_with(&self, masking: Masking) {
+        self.masking.get_or_init(|| masking);
+    }
+
+    fn masking(&self) -> Masking {
+        self.masking.get().cloned().unwrap_or_else(|| Masking::On(Arc::default()))
     }
 
     /// Starts to take what is typed here. Returns whether there is a terminal to take it from.
@@ -150,6 +164,7 @@ impl Terminal {
 
     fn not_run(&self, typed: &str) {
         if !typed.trim().is_empty() {
+            let typed = self.masking().mask(typed).into_owned();
             self.line(&format!("{DIM}typed while busy, and not run: {typed}{DIM:#}"));
         }
     }
@@ -169,10 +184,8 @@ impl Terminal {
 
     /// The sender looks for this line, so not even `-q` hides it.
     fn receive(&self, message: String) {
-        self.line(&format!(
-            "{WARN}{RECEIPT}{WARN:#}{}",
-            text::one_line(&text::plain(&message), 400)
-        ));
+        let message = self.masking().mask(&text::plain(&message)).into_owned();
+        self.line(&format!("{WARN}{RECEIPT}{WARN:#}{}", text::one_line(&message, 400)));
         lock(&self.inbox).push(message);
     }
 

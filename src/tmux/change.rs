@@ -56,6 +56,17 @@ impl Change<'_> {
         matches!(self, Self::Kill | Self::Respawn | Self::ClearHistory)
     }
 
+    /// The ids of the panes whose neighbours it would resize, move, or take the zoom or the focus from.
+    pub fn reshaped<'a>(&'a self, scope: &'a Scope) -> Vec<&'a str> {
+        match self {
+            Self::JoinPane { to: other } | Self::SwapPane { with: other } => vec![&scope.id, other],
+            Self::ResizePane(_) | Self::Select | Self::Kill if scope.level == Level::Pane => {
+                vec![&scope.id]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn command(&self, scope: &Scope) -> Command {
         let on = |words| Command::on(words, &scope.id);
         let towards = |words, other: &str| Command::on(words, other).flag("-s", &scope.id);

@@ -51,6 +51,17 @@ fn asking_panes_come_first_and_nothing_is_read() {
     results[6].gave("Typed");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_prompt_for_a_line_is_asking_only_while_something_reads() {
+    let rig = Rig::new();
+    rig.await_text(&rig.pane("build", "printf 'Compiling: '; sleep 999"), "Compiling:");
+    rig.pane("push", "printf 'Username for origin: '; head -n1");
+    let board = || rig.exec(&["tool", "status"]).exits(0).stdout;
+    until("the prompt", || board() == "asking  %2  push  main:2.0\n    Username for origin:\n");
+    rig.exec(&["tool", "wait", "push", "--for-user", "--timeout=2"]).says("goes on: Username for");
+}
+
 #[test]
 fn with_no_server_the_status_bar_stays_empty() {
     let mut rig = Rig::without_server();
@@ -108,7 +119,7 @@ fn the_readmes_status_bar_and_key_work_in_an_attached_client() {
     ]);
     let jump = || outer.tmux(&["send-keys", "-t", &client, "C-b", "a"]);
     jump();
-    outer.await_text(&client, "No pane is asking");
+    outer.await_text(&client, "No other pane is asking");
     chat.ask(&rig);
     outer.await_text(&client, "asking: _(>~/ran)_[bg=red]_H");
     jump();

@@ -1,5 +1,6 @@
 //! Limits, secrets, confirmation and follow-ups.
 
+use crate::chat::Receiver;
 use crate::rig::{Agent, BASH, BINARY, Rig, calls, files_in, until};
 
 fn typing(text: &str) -> String {
@@ -254,4 +255,41 @@ fn in_a_popup_the_model_is_told_which_pane_is_meant() {
     outer.await_text(&screen, "all done");
     assert!(agent.prompts()[0].contains(&format!("opened over pane {}", pane.id)));
     assert_eq!(pane.raw(), "from the popup");
+}
+
+#[test]
+fn a_yes_holds_only_for_the_dialog_that_was_shown() {
+    // What the pane asks when the user is asked, and then when they say yes.
+    for (shown, then) in [
+        (None, Some("make deploy")),
+        (Some("make test"), Some("make deploy")),
+        (Some("make deploy"), None),
+    ] {
+        let rig = Rig::new();
+        let chat = Receiver::new(&rig, "chat", "");
+        let show = |subject: Option<&str>| match subject {
+            Some(subject) => {
+                std::fs::write(chat.folder.join("dialog"), subject).unwrap();
+                rig.await_text(&chat.id, subject);
+            }
+            None => {
+                rig.tmux(&["send-keys", "-t", &chat.id, "Escape"]);
+                rig.await_text(&chat.id, "Declined");
+            }
+        };
+        // So the model has seen the very dialog that comes back.
+        show(shown.or(then));
+        let agent = rig.agent([calls(["read('chat')"]), calls(["keys('chat', 'Enter')"])]);
+        let agent = agent.before(1, "until [ -e ~/go ]; do sleep 0.02; done");
+        let own = in_a_pane(&rig, "RUN --confirm go", &agent);
+        until("the read", || agent.prompts().len() == 2);
+        show(shown);
+        rig.write("go", "");
+        rig.await_text(&own, "Allow?");
+        show(then);
+        rig.enter(&own, "y");
+        rig.await_text(&own, "ended-0");
+        assert!(agent.prompts()[2].contains("Nothing was sent"), "{shown:?}, then {then:?}");
+        assert!(!chat.logged("key").contains(&"\r".into()) && chat.logged("message").is_empty());
+    }
 }

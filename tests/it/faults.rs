@@ -1,6 +1,7 @@
 //! Each fault ends with a true message, and leaves no process, buffer, lock or file behind.
 
 use std::fs;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::process::Child;
 
 use crate::rig::{Agent, BASH, Rig, Run, calls, files_in, is_alive, signal, until};
@@ -168,4 +169,25 @@ fn sixteen_runs_at_once_each_reach_their_own_pane() {
         assert_eq!(pane.raw(), (0..5).map(|n| format!("{}.{n} ", pane.id)).collect::<String>());
     }
     assert_nothing_left(&rig);
+}
+
+#[test]
+fn a_signal_ends_a_run_whose_reader_has_stalled() {
+    let rig = Rig::new();
+    let remark = "word ".repeat(100_000) + "\n" + &calls(["id()"]);
+    // The answer, an event, and a line of progress.
+    for (reply, option) in
+        [("word ".repeat(100_000), "-q"), (remark.clone(), "--json"), (remark, "-v")]
+    {
+        let mut run = rig
+            .binary(&[option, "--agent-cmd", &rig.agent([reply]).command(), "go"])
+            .spawn()
+            .unwrap();
+        let unread = |pipe: BorrowedFd| rustix::io::ioctl_fionread(pipe).unwrap();
+        let (stdout, stderr) = (run.stdout.take().unwrap(), run.stderr.take().unwrap());
+        until("a full pipe", || unread(stdout.as_fd()) + unread(stderr.as_fd()) > 8000);
+        signal("TERM", run.id());
+        until("its end", || run.try_wait().unwrap().is_some());
+        assert_eq!(run.wait().unwrap().code(), Some(143), "with {option}");
+    }
 }

@@ -22,11 +22,14 @@ mod guard;
 mod interface;
 mod keyboard;
 mod library;
+mod logins;
+mod masks;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod messages;
 mod model;
 mod notices;
+mod only_panes;
 mod output;
 mod panes;
 mod receivers;

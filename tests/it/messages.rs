@@ -224,3 +224,47 @@ fn two_listening_runs_are_peers_and_come_to_a_stop() {
     assert_eq!(heard.matches(&format!("[tmux-bridge from:a pane:{}", a.0)).count(), 8);
     assert!(heard.contains(" ok>") && !heard.contains(" failed>"), "{heard}");
 }
+
+#[test]
+fn a_wait_is_not_for_an_old_reply_once_the_pane_has_gone_on() {
+    for next in ["we type", "the user types", "another program"] {
+        let rig = Rig::new();
+        let chat =
+            Receiver::new(&rig, "chat", "echo >>count; sleep 0.5; echo answer-$(grep -c '' count)");
+        let tool = |words: &[&str]| rig.exec(&[&["tool"], words].concat()).exits(0).stdout;
+        tool(&["read", "chat"]);
+        tool(&["message", "chat", "first"]);
+        until("the answer", || rig.screen(&chat.id).ends_with("answer-1\n\n>"));
+        // In a run of its own, so that the caller of `tool` sees nothing of it.
+        let submit = || {
+            rig.call(&["wait('chat', ['never'], idle=0.3)"]);
+            rig.tmux(&["send-keys", "-t", &chat.id, "Enter"]);
+            until("the second message", || chat.logged("message").len() == 2);
+        };
+        match next {
+            "we type" => {
+                tool(&["read", "chat"]);
+                tool(&["type", "chat", "second"]);
+                submit();
+            }
+            "the user types" => {
+                tool(&["read", "chat"]);
+                rig.tmux(&["send-keys", "-t", &chat.id, "second"]);
+                submit();
+            }
+            _ => {
+                rig.tmux(&[
+                    "respawn-pane",
+                    "-k",
+                    "-t",
+                    &chat.id,
+                    "printf 'answer-2\\n> '; exec cat",
+                ]);
+                rig.await_text(&chat.id, "answer-2");
+            }
+        }
+        let waited = tool(&["wait", "chat"]);
+        assert!(waited.contains("answer-2") && waited.contains("[done]"), "{next}: {waited}");
+        assert!(!waited.contains("answer-1"), "{next}: {waited}");
+    }
+}

@@ -8,9 +8,8 @@ use crate::rig::{Rig, Run, calls, is_alive, signal, until};
 
 /// Has the config file append each notice to a file.
 fn record_notices(rig: &Rig) {
-    let script = rig.write("a folder/notify", r#"printf '%s|%s\n' $# "$2" >>~/notices"#);
-    let config = format!("notify = \"sh '{}' first\"", script.display());
-    rig.write(".config/kimi-tmux/config.toml", &config);
+    rig.write("a folder/notify", r#"printf '%s|%s\n' $# "$2" >>~/notices"#);
+    rig.write(".config/kimi-tmux/config.toml", r#"notify = "sh '~/a folder/notify' first""#);
 }
 
 fn notices(rig: &Rig) -> Vec<String> {

@@ -181,7 +181,13 @@ fn a_wait_for_the_user_sends_no_key_and_returns_what_followed_their_answer() {
     rig.await_text(&own, "ended-0");
     let prompts = agent.prompts();
     assert!(prompts[1].contains("for_user=true lets") && prompts[1].contains("Ran make deploy."));
-    assert!(prompts[2].contains("got-y\nexit status 0"), "{}", prompts[2]);
+    assert!(
+        prompts[2].contains(
+            "got-y\n[the user has answered its question, maybe with a no]\nexit status 0"
+        ),
+        "{}",
+        prompts[2]
+    );
     assert_eq!(chat.logged("key"), ["1"]);
 }
 
@@ -190,7 +196,8 @@ fn under_i_the_user_can_answer_the_dialog_that_they_see_from_our_pane() {
     let rig = Rig::new();
     let chat = Receiver::new(&rig, "chat", "");
     let turn = [calls(["wait('chat', for_user=true)"]), "Over.".into()];
-    let own = in_a_pane(&rig, "RUN -i", &rig.agent(turn.iter().cycle().take(6)));
+    let agent = rig.agent(turn.iter().cycle().take(6));
+    let own = in_a_pane(&rig, "RUN -i", &agent);
     let all_shown = || rig.tmux(&["capture-pane", "-p", "-J", "-S", "-", "-t", &own]);
     let shown = |text: &str, times| until(text, || all_shown().matches(text).count() == times);
     let start_task = |number| {
@@ -222,6 +229,7 @@ fn under_i_the_user_can_answer_the_dialog_that_they_see_from_our_pane() {
     rig.tmux(&["send-keys", "-t", &chat.id, "1"]);
     shown("kimi-tmux>", 4);
     assert_eq!(chat.logged("key"), ["\r", "\x1b", "1"]);
+    assert_eq!(agent.prompts()[5].matches("[the user said no to its dialog]").count(), 1);
 }
 
 #[test]
@@ -246,4 +254,15 @@ fn a_yes_that_comes_as_the_dialog_changes_presses_nothing() {
     drop(turn);
     rig.await_text(&own, "nothing was pressed");
     assert!(chat.logged("key").is_empty());
+}
+
+#[test]
+fn an_idle_agent_is_done_though_its_logo_moves() {
+    let rig = Rig::new();
+    let script = r"stty raw; while :; do for dots in ⠁⠂ ⠄⠈ ⠐⠠; do printf '\033[H%s\r\nHello\r\nsay: ' $dots; sleep 0.07; done; done";
+    let script = rig.write("lively", script);
+    let pane = rig.pane("", &format!("exec bash -c 'exec -a lively bash {}'", script.display()));
+    rig.await_text(&pane, "say:");
+    rig.write(".config/kimi-tmux/config.toml", "agents.lively.screen.input = '^say: ?(?<text>.*)'");
+    rig.call(&["wait('lively', timeout=30)"])[0].gave("[done]");
 }

@@ -133,6 +133,10 @@ pub async fn send_strokes(
         // Whatever we started there has ended, and its end is no answer to this input.
         ledger.end_pending(&before.pane);
     }
+    // An answer to its question, or an interrupt, belongs to the turn that our message began.
+    if before.question().is_none() && !strokes.is_harmless() {
+        ledger.give_up_reply(&before.pane);
+    }
     if !strokes.leave_question_open(&before) {
         ledger.question_answered(&before.pane);
     }

@@ -24,6 +24,7 @@ use super::error::{Denial, Error, Result};
 use super::ledger::{Ledger, QuestionIs};
 use super::observer::Observer;
 use super::user::User;
+use crate::pane::attention::subject;
 use crate::pane::claim::Claim;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
@@ -67,6 +68,7 @@ impl Guard {
             let scope = Scope::of_pane(&look.pane);
             self.asker.ask(Request::for_write(&scope, &look, write, &self.policy)).await?;
         }
+        let shown = is_asked.then(|| look.clone());
         let mut pane = HeldPane::take(&self.writer, &self.observer, look).await?;
         if is_asked {
             pane.refresh().await?;
@@ -76,6 +78,10 @@ impl Guard {
         };
         pane.outwait_redraw(may_be_redrawing).await?;
         let allowed = self.check(&pane.look, write)?;
+        // A message waits for an input box, and answers nothing.
+        if let Some(shown) = shown.filter(|_| !matches!(write, Write::Message { .. })) {
+            rules::consent_holds(&shown, &pane.look).map_err(|why| self.refuse(&pane.look, why))?;
+        }
         self.ledger.write_allowed(&pane.look.pane);
         Ok(WritablePane::new(pane, allowed))
     }
@@ -107,6 +113,8 @@ impl Guard {
 
     /// `deed` says what the change is, for the user to confirm.
     pub async fn change(&self, scope: &Scope, change: Change<'_>, deed: String) -> Result<Changed> {
+        let panes = self.observer.directory.recent().await?;
+        change.reshaped(scope).into_iter().try_for_each(|id| Scope::check_window_of(&panes, id))?;
         if change.destroys() {
             self.may_destroy(&scope.panes).await?;
         }
@@ -233,23 +241,25 @@ impl Guard {
 
     /// Tells the user of a dialog that only they can answer.
     fn report_dialog(&self, look: &Look) {
-        if look.asks(Asks::Permission) && !self.policy.approve {
-            self.call_the_user(look, "is waiting for your approval");
+        let is_theirs = look.asks(Asks::Permission) && !self.policy.approve;
+        if is_theirs && self.ledger.user_called(look) == QuestionIs::New {
+            let text = call_to(look, "is waiting for your approval");
+            self.user.alert(&text);
+            self.user.notice(text);
         }
     }
 
     /// Tells the user that a wait goes on until they have answered the pane.
     pub fn report_awaited_answer(&self, look: &Look) {
-        self.call_the_user(look, "needs your answer before this goes on");
-    }
-
-    fn call_the_user(&self, look: &Look, why: &str) {
-        let Some(question) = look.question() else { return };
-        let asks = text::one_line(&question.subject().join(" "), 200);
-        let text = format!("{} {why}: {asks}", look.who_and_where());
+        let text = call_to(look, "needs your answer before this goes on");
         if self.ledger.user_called(look) == QuestionIs::New {
             self.user.alert(&text);
         }
         self.user.notice(text);
     }
+}
+
+fn call_to(look: &Look, why: &str) -> String {
+    let asks = text::one_line(&subject(look).unwrap_or_default().join(" "), 200);
+    format!("{} {why}: {asks}", look.who_and_where())
 }

@@ -57,6 +57,9 @@ impl Ledger {
                 record.origin = Some(Origin::at(mark.clone()));
             }
             record.shown_up_to = Some(mark);
+            if let Some(Pending::Reply(sent)) = &mut record.pending {
+                sent.note_shown(look);
+            }
             show_question(record, look)
         })
     }
@@ -190,6 +193,31 @@ impl Ledger {
         })
     }
 
+    /// The same, unless the pane has gone on to something else. Waits then start after what was last shown.
+    pub fn awaited_reply(&self, look: &Look) -> Option<Sent> {
+        self.change(&look.pane, |record| {
+            let Some(Pending::Reply(sent)) = &record.pending else { return None };
+            if !sent.is_bygone(look) {
+                return Some(sent.clone());
+            }
+            record.pending = None;
+            record.origin = record.shown_up_to.clone().map(Origin::at);
+            None
+        })
+    }
+
+    /// A wait has shown only a part of the reply.
+    pub fn await_the_rest(&self, pane: &Pane, sent: Sent) {
+        self.change(pane, |record| record.pending = Some(Pending::Reply(sent)));
+    }
+
+    /// New input has gone to the pane, and a wait is now for what comes of that.
+    pub fn give_up_reply(&self, pane: &Pane) {
+        self.change(pane, |record| {
+            _ = record.pending.take_if(|it| matches!(it, Pending::Reply(_)))
+        });
+    }
+
     /// Whether an Enter would only repeat that of a message. This is true once for each message.
     pub fn swallows_enter(&self, pane: &Pane) -> bool {
         self.change(pane, |record| std::mem::take(&mut record.last_write_was_message))
@@ -229,7 +257,7 @@ impl Ledger {
 }
 
 fn show_question(record: &mut Record, look: &Look) -> QuestionIs {
-    record.called_for.take_if(|_| look.question().is_none());
+    record.called_for.take_if(|_| subject_id(look).is_none());
     let before = std::mem::replace(&mut record.shown_question, look.question_id);
     if before == look.question_id { QuestionIs::Same } else { QuestionIs::New }
 }

@@ -212,8 +212,9 @@ impl Directory {
         let (visible, hidden) = panes.into_iter().partition(may_be_seen);
         let pane = own.as_ref().map(|own| own.id.clone());
         let claimant = Claimant { pane, ..self.claimant.clone() };
-        let panes = Arc::new(Panes { visible, hidden, own, session_id, claimant });
-        Ok(Snapshot { panes, captures })
+        let mut panes = Panes { visible, hidden, own, session_id, claimant };
+        panes.hide_window_names();
+        Ok(Snapshot { panes: Arc::new(panes), captures })
     }
 
     fn own_pane<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {

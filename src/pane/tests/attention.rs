@@ -61,6 +61,7 @@ fn nothing_is_offered_while_another_answer_is_selected_or_typed() {
         filed("claude-greeting", &[]),
         filed("cline-greeting", &[]),
         filed("claude-idle", &[]),
+        filed("claude-command", &[("tab to amend", "↑ 6 more lines")]),
         filed("gemini-command", &[("●", " "), ("│   \x1b[0;36m2.", "│ ● \x1b[0;36m2.")]),
         filed("codex-command", &[("› 1.", "  1."), ("  3.", "› 3.")]),
         filed(

@@ -77,6 +77,7 @@ fn explain(error: Error) -> String {
         Error::Name(BadName::Taken { by }) => {
             format!("Nothing was done: {by} has that label already. Use that pane, or pick another name.")
         }
+        Error::Name(BadName::TakenElsewhere) => "Nothing was done: that label is not free. Pick another.".into(),
         Error::NoSuchFolder(folder) => {
             format!("Nothing was started: there is no folder {folder:?} that can be entered.")
         }

@@ -4,6 +4,7 @@ use super::report::state_line;
 use super::text::Words;
 use crate::pane::look::Look;
 use crate::pane::refusal::{Doubt, Refusal};
+use crate::redact::MASK;
 use crate::screen::Asks;
 use crate::text;
 
@@ -45,6 +46,17 @@ pub fn explain(look: &Look, why: Refusal) -> String {
             "Nothing was sent: {program} in {pane} shows a screen that is not understood. It may be \
              a dialog, which only the user may approve (or let you, with --approve). Escape, C-c and \
              keys that only move go through. Tell the user what it shows.\n{}",
+            screen()
+        ),
+        Refusal::HoldsMask => format!(
+            "Nothing was sent: the text holds {MASK}, which stands for a secret that you can't see, \
+             and would overwrite it. Don't write such a file anew. Change only the line that you mean, \
+             in place, as with sed -i.bak 's/^PORT=.*/PORT=8080/' FILE. To pass a secret on, name its \
+             variable or its file. If those very characters are meant, the user can pass --no-redact."
+        ),
+        Refusal::ChangedSinceYes => format!(
+            "Nothing was sent: the user's yes was for what {pane} showed when they were asked, and \
+             it now shows something else.\n{}",
             screen()
         ),
         Refusal::HalfTypedLine => format!(

@@ -99,6 +99,8 @@ pub fn remark(remark: &Remark) -> String {
         Remark::TypedIn(pane) => format!("[typed in {pane}, whose folder was {}]", pane.folder),
         Remark::WasBusy(pane) => format!("[{pane} is busy, so another shell was used, without its variables]"),
         Remark::Asks { question } => format!("[it asks: {}]", text::one_line(question, 400)),
+        Remark::UserAnswered => "[the user has answered its question, maybe with a no]".into(),
+        Remark::UserSaidNo => "[the user said no to its dialog]".into(),
         Remark::StaleRowsLeftOut { rows } => format!("[{rows} lines that its screen shows twice are given once]"),
         Remark::ReadOffScreen => "[read off its screen, so it may not be exact]".into(),
         Remark::AnswerStartHidden => "[the start of the answer is no longer on its screen]".into(),

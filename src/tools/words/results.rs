@@ -110,7 +110,7 @@ pub struct RunSettings<'a>(pub &'a Executor);
 
 impl From<RunSettings<'_>> for Words {
     fn from(RunSettings(executor): RunSettings) -> Self {
-        let Policy { read_only, confirm, approve, teardown } = executor.policy();
+        let Policy { read_only, confirm, approve, teardown, has_masks: _ } = executor.policy();
         let session = executor.directory().claimant().session;
         let is_limited = executor.directory().only_keys().is_some();
         let is_masked = matches!(executor.masking(), Masking::On(_));

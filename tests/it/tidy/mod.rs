@@ -15,10 +15,10 @@ const LAYERS: &[(&str, &[&str])] = &[
               "executor", "agent", "profile", "tmux"]),
     ("serve", &["session", "config", "report", "notify", "signals", "piped", "tools", "executor"]),
     ("install", &["config", "report", "agent", "profile", "process"]),
-    ("session", &["config", "report", "terminal", "notify", "driver", "tools", "executor", "agent", "tmux", "pane", "screen"]),
+    ("session", &["config", "report", "terminal", "notify", "driver", "tools", "executor", "agent", "tmux", "pane", "screen", "redact"]),
     ("config", &["report", "notify", "tools", "agent", "profile", "tmux", "system", "pane", "transcript", "redact"]),
-    ("report", &["terminal", "redact"]),
-    ("terminal", &["notify", "executor", "system", "pane"]),
+    ("report", &["terminal", "signals", "redact"]),
+    ("terminal", &["notify", "signals", "executor", "system", "pane", "redact"]),
     ("notify", &["process", "redact"]),
     ("signals", &[]),
     ("piped", &[]),
@@ -125,7 +125,8 @@ fn only_the_guard_can_write_to_the_users_tmux() {
 fn text_is_masked_only_where_it_comes_in_or_goes_out() {
     let places = [
         "pane::look",
-        "executor",
+        "terminal",
+        "terminal::echo",
         "tools::words::answer",
         "report::debug_log",
         "notify",

@@ -9,18 +9,20 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use offer::Declined;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use watch::Watch;
 
 use crate::executor::observer::{Pace, Seen, Watched, catch_up, keep_up, poll};
-use crate::executor::{Executor, Report, Result};
+use crate::executor::{Executor, Remark, Report, Result};
 use crate::pane::attention::News;
 use crate::pane::ending::Ending;
 use crate::pane::listing::Pane;
 use crate::pane::look::Look;
 use crate::pane::reply::Sent;
 use crate::pane::wait::Until;
+use crate::sync::lock;
 
 /// Waits on one pane.
 pub async fn wait(executor: &Executor, target: &str, until: Until) -> Result<Report> {
@@ -66,6 +68,7 @@ pub struct Waits<'a> {
     panes: Panes<'a>,
     /// Puts the dialogs that `panes` come upon to the user, while the wait goes on.
     offering: BoxFuture<'a, Infallible>,
+    declined: Declined,
 }
 
 /// The panes that are still awaited.
@@ -84,7 +87,9 @@ impl<'a> Waits<'a> {
         let (dialogs, to_offer) = mpsc::channel(1);
         let mut panes = Panes { executor, until, watches, started: Instant::now(), dialogs };
         panes.decide();
-        Ok(Self { panes, offering: Box::pin(offer::each(executor, to_offer)) })
+        let declined = Declined::default();
+        let offering = Box::pin(offer::each(executor, to_offer, declined.clone()));
+        Ok(Self { panes, offering, declined })
     }
 
     pub fn awaited(&self) -> Vec<Pane> {
@@ -93,11 +98,21 @@ impl<'a> Waits<'a> {
 
     /// Waits until some panes are done, and stops watching those. There are none once all are.
     pub async fn next(&mut self) -> Result<Vec<Outcome>> {
+        let ended = self.next_ended().await?;
+        if self.panes.watches.is_empty() {
+            // This withdraws an open question, before any result is shown.
+            self.offering = Box::pin(std::future::pending());
+        }
         let mut outcomes = Vec::new();
-        for watch in self.next_ended().await? {
+        for watch in ended {
             let (target, pane) = (watch.target.clone(), watch.trail.look.pane.clone());
+            let answered = if lock(&self.declined).contains(&pane.id) {
+                Some(Remark::UserSaidNo)
+            } else {
+                watch.attention.was_answered(&watch.trail.look).then_some(Remark::UserAnswered)
+            };
             let report = watch.conclude(self.panes.executor, &self.panes.until).await;
-            outcomes.push(Outcome { target, pane, report });
+            outcomes.push(Outcome { target, pane, report: report.map(|it| it.after(answered)) });
         }
         Ok(outcomes)
     }
@@ -162,7 +177,7 @@ impl Watched for Panes<'_> {
         let mut trails: Vec<_> = self.watches.iter_mut().map(|watch| &mut watch.trail).collect();
         let seen = keep_up(&self.executor.observer, &mut trails).await?;
         for (watch, seen) in self.watches.iter_mut().zip(&seen) {
-            watch.moment = watch.moment.next(self.started.elapsed(), *seen == Seen::Change);
+            watch.advance(self.started.elapsed(), seen, &self.until);
         }
         self.decide();
         Ok(Seen::in_any(&seen))

@@ -1,6 +1,7 @@
 //! Lets a user who sits at our terminal answer another agent's dialog from there.
 
 use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::mpsc::Receiver;
 
@@ -9,13 +10,21 @@ use crate::executor::{Error, Executor, Listening, Result};
 use crate::limits;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
-use crate::pane::offer::Offer;
+use crate::pane::offer::{Decision, Offer};
 use crate::pane::origin::Origin;
 use crate::pane::refusal::Refusal;
 use crate::pane::trail::Trail;
+use crate::sync::lock;
+
+/// The ids of the panes to which the user has said no.
+pub type Declined = Arc<Mutex<Vec<String>>>;
 
 /// Offers one dialog at a time. The looks only say which panes ask; they may be old by their turn.
-pub async fn each(executor: &Executor, mut dialogs: Receiver<Look>) -> Infallible {
+pub async fn each(
+    executor: &Executor,
+    mut dialogs: Receiver<Look>,
+    declined: Declined,
+) -> Infallible {
     let may_offer =
         executor.user.listening() == Listening::BetweenTasksToo && !executor.policy().read_only;
     let mut given_up = Vec::new();
@@ -23,7 +32,7 @@ pub async fn each(executor: &Executor, mut dialogs: Receiver<Look>) -> Infallibl
         if given_up.contains(&look.pane.id) {
             continue;
         }
-        match offer(executor, &look).await {
+        match offer(executor, &look, &declined).await {
             Ok(()) => {}
             Err(Error::Refused { why: Refusal::Changed, .. }) => {
                 let pane = &look.pane;
@@ -45,7 +54,7 @@ pub async fn each(executor: &Executor, mut dialogs: Receiver<Look>) -> Infallibl
     std::future::pending().await
 }
 
-async fn offer(executor: &Executor, earlier: &Look) -> Result<()> {
+async fn offer(executor: &Executor, earlier: &Look, declined: &Declined) -> Result<()> {
     let Some(look) = executor.observer.look_again(earlier, 0).await? else { return Ok(()) };
     let Some(offer) = Offer::of(&look) else { return Ok(()) };
     let mut trail = Trail::new(look.clone(), Origin::at(Mark::at(&look)));
@@ -58,7 +67,10 @@ async fn offer(executor: &Executor, earlier: &Look) -> Result<()> {
         withdrawn = withdrawn => return withdrawn,
     };
     match decision {
-        Some(decision) => executor.guard.pass_on(look, &offer, decision).await,
+        Some(decision) => {
+            lock(declined).extend((decision == Decision::No).then(|| look.pane.id.clone()));
+            executor.guard.pass_on(look, &offer, decision).await
+        }
         // The terminal is not ours just now, and may not be again.
         None => std::future::pending().await,
     }

@@ -65,6 +65,8 @@ impl Reply {
         if is_final {
             executor.ledger.end_pending(&look.pane);
             executor.ledger.reply_came(&look.pane);
+        } else {
+            executor.ledger.await_the_rest(&look.pane, replying.sent);
         }
         report.ended_by(Ending::Reply(ending))
     }

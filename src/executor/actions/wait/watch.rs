@@ -1,16 +1,20 @@
 //! One pane of a wait.
 
+use std::time::Duration;
+
 use super::output;
 use super::reply::Reply;
+use crate::executor::observer::Seen;
 use crate::executor::{Executor, Report, Result};
 use crate::pane::attention::Attention;
 use crate::pane::command::Running;
 use crate::pane::ending::Ending;
+use crate::pane::fingerprint::Fingerprint;
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
 use crate::pane::moment::Moment;
 use crate::pane::origin::Origin;
-use crate::pane::reply::Sent;
+use crate::pane::reply::{Sent, words_at_rest};
 use crate::pane::trail::Trail;
 use crate::pane::wait::Until;
 
@@ -24,6 +28,8 @@ pub struct Watch {
     /// Why the wait for this pane is over, once it is.
     pub ending: Option<Ending>,
     awaited: Awaited,
+    /// Of an idle agent's conversation, at the last look.
+    words: Option<Fingerprint>,
 }
 
 enum Awaited {
@@ -36,7 +42,7 @@ enum Awaited {
 impl Watch {
     pub fn new(executor: &Executor, target: &str, look: Look, until: &Until) -> Self {
         let ledger = &executor.ledger;
-        if let Some(sent) = ledger.unanswered(&look.pane).filter(|_| !until.has_any_pattern()) {
+        if let Some(sent) = ledger.awaited_reply(&look).filter(|_| !until.has_any_pattern()) {
             return Self::for_reply(executor, target, look, sent, until);
         }
         let awaited = Awaited::Output(ledger.running(&look.pane));
@@ -65,7 +71,18 @@ impl Watch {
             attention: Attention::default(),
             ending: None,
             awaited,
+            words: None,
         }
+    }
+
+    /// Notes the time of a new look. An idle agent is quiet even if its logo or its clock moves.
+    pub fn advance(&mut self, elapsed: Duration, seen: &Seen, until: &Until) {
+        let mut has_changed = *seen == Seen::Change;
+        if has_changed && matches!(self.awaited, Awaited::Output(_)) && !until.has_any_pattern() {
+            let earlier = std::mem::replace(&mut self.words, words_at_rest(&self.trail.look));
+            has_changed = earlier.is_none() || earlier != self.words;
+        }
+        self.moment = self.moment.next(elapsed, has_changed);
     }
 
     /// Sets `ending`, if the latest look ends the wait.

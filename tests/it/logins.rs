@@ -1,0 +1,108 @@
+//! An agent's login outlasts our run, however that ends.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::rig::{Rig, Run, files_in, is_alive, signal, until};
+
+/// An agent `mine`, which sees `~/.mine` through links as `$MINE`.
+fn with_agent(script: &str) -> Rig {
+    let rig = Rig::new();
+    let script = rig.write("agent", &format!("cat >/dev/null; cd \"$MINE\"\n{script}"));
+    let view = "{ variable = 'MINE', folder = '~/.mine', without = ['sessions', 'cache/runs'] }";
+    let config = format!(
+        "agent = 'mine'\n[agents.mine]\ncommand = 'sh {}'\nview = {view}",
+        script.display()
+    );
+    rig.write(".config/kimi-tmux/config.toml", &config);
+    rig
+}
+
+fn read(rig: &Rig, name: &str) -> String {
+    fs::read_to_string(rig.home.join(name)).unwrap_or_default().trim().into()
+}
+
+#[test]
+fn what_it_saves_is_kept_but_not_its_sessions_nor_over_something_newer() {
+    let rig = with_agent(
+        "save() { echo $2 >new; mv new $1; }
+         umask 077; mkdir oauth sessions cache; save oauth/token created; save login replaced; save linked replaced
+         save sessions/1 ours; save cache/runs ours; save cache/models created; save busy.lock ours
+         save stale ours; touch -t 200101010000 stale; echo ok",
+    );
+    for name in ["login", "stale", "sessions/0"] {
+        rig.write(&format!(".mine/{name}"), "theirs");
+    }
+    symlink(rig.write("dotfiles/linked", "theirs"), rig.home.join(".mine/linked")).unwrap();
+    rig.exec(&["go"]).exits(0);
+
+    let mut files = files_in(&rig.home.join(".mine"));
+    files.sort();
+    let kept = files.iter().map(|file| {
+        let name = file.strip_prefix(rig.home.join(".mine")).unwrap().display();
+        format!("{name}: {}", fs::read_to_string(file).unwrap().trim())
+    });
+    let wanted = [
+        "cache/models: created",
+        "linked: replaced",
+        "login: replaced",
+        "oauth/token: created",
+        "sessions/0: theirs",
+        "stale: theirs",
+    ];
+    assert_eq!(kept.collect::<Vec<_>>(), wanted);
+    assert!(rig.home.join(".mine/linked").is_symlink());
+    let mode = |name| fs::metadata(rig.home.join(name)).unwrap().permissions().mode() & 0o777;
+    assert_eq!([".mine/oauth", ".mine/oauth/token"].map(mode), [0o700, 0o600]);
+}
+
+#[test]
+fn a_login_that_cannot_be_put_back_is_left_where_a_note_says() {
+    let rig = with_agent("mkdir oauth; echo new >oauth/token; touch ~/.mine/oauth; echo ok");
+    rig.write(".mine/config", "");
+    let run = rig.exec(&["go"]).exits(0).says("could not be put in");
+    let folder = run.stderr.split("copy it from ").nth(1).unwrap().lines().next().unwrap();
+    assert_eq!(fs::read_to_string(format!("{folder}/oauth/token")).unwrap(), "new\n");
+}
+
+/// The agent proper is a child of what we start, and prints as it saves.
+const SAVES_WHEN_ENDED: &str = r#"
+    sh -c 'trap "sleep 0.5; echo saving; echo new >login; exit" TERM; touch ~/up; sleep 999 & wait' & wait"#;
+
+#[test]
+fn a_signal_or_a_timeout_gives_it_time_to_save() {
+    for (name, code) in [("INT", 130), ("TERM", 143), ("HUP", 129), ("", 1)] {
+        let rig = with_agent(SAVES_WHEN_ENDED);
+        let timeout = if name.is_empty() { "--timeout=3" } else { "--timeout=600" };
+        let run = rig.binary(&[timeout, "go"]).spawn().unwrap();
+        until("its start", || rig.home.join("up").exists());
+        if !name.is_empty() {
+            signal(name, run.id());
+        }
+        Run::end_of(run).exits(code);
+        assert_eq!(read(&rig, ".mine/login"), "new", "after {name}");
+    }
+}
+
+#[test]
+fn one_that_stays_is_killed_and_a_second_ctrl_c_does_not_wait_for_that() {
+    // It counts the tenths of a second that it lives after the signal.
+    let script = "trap 'ended=1' TERM; echo new >login; echo $$ >~/pid; while :; do sleep 0.1; [ $ended ] && echo >>~/ticks; done";
+    let ticks_with = |is_impatient: bool| {
+        let rig = with_agent(script);
+        let run = rig.binary(&["go"]).spawn().unwrap();
+        until("its start", || !read(&rig, "pid").is_empty());
+        signal("INT", run.id());
+        until("the signal to reach it", || rig.home.join("ticks").exists());
+        if is_impatient {
+            signal("INT", run.id());
+        }
+        let run = Run::end_of(run).exits(130);
+        until("its end", || !is_alive(&read(&rig, "pid")));
+        assert_eq!(read(&rig, ".mine/login"), "new");
+        assert!(files_in(rig.env["TMPDIR"].as_ref()).is_empty());
+        assert!(is_impatient || run.stderr.contains("Ctrl-C ends it now"));
+        fs::metadata(rig.home.join("ticks")).unwrap().len()
+    };
+    assert!(ticks_with(true) < ticks_with(false));
+}
