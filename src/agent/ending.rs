@@ -10,13 +10,27 @@ use super::files::Folder;
 use crate::process::Group;
 use crate::sync::lock;
 
-/// From SIGTERM to SIGKILL.
+/// Until SIGKILL.
 const TIME_TO_SAVE: Duration = Duration::from_secs(3);
+const PAUSE: Duration = Duration::from_millis(5);
 
 /// Dropping this kills the agent, and then clears its folder.
 pub struct Process {
     pub group: Group,
     pub folder: Option<Folder>,
+}
+
+impl Process {
+    /// Some agents die of SIGTERM at once, so it is held back while they refresh.
+    async fn end(&mut self) {
+        while self.folder.as_ref().is_some_and(Folder::is_refreshing) {
+            if tokio::time::timeout(PAUSE, self.group.end()).await.is_ok() {
+                return;
+            }
+        }
+        self.group.terminate();
+        self.group.end().await;
+    }
 }
 
 /// The agents that have been told to end. If the runtime goes first, they are killed at once.
@@ -29,17 +43,15 @@ impl Leaving {
         else {
             return;
         };
-        process.group.terminate();
         lock(&self.0).push(runtime.spawn(async move {
-            let _ = tokio::time::timeout(TIME_TO_SAVE, process.group.end()).await;
-            drop(process);
+            let _ = tokio::time::timeout(TIME_TO_SAVE, process.end()).await;
         }));
     }
 
     /// A caller may give up on this and come back, so each stays listed until it has gone.
     pub async fn have_left(&self) {
         while lock(&self.0).iter().any(|task| !task.is_finished()) {
-            tokio::time::sleep(Duration::from_millis(5)).await;
+            tokio::time::sleep(PAUSE).await;
         }
         lock(&self.0).clear();
     }

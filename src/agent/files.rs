@@ -35,6 +35,10 @@ impl Folder {
         Ok(())
     }
 
+    pub fn is_refreshing(&self) -> bool {
+        self.view.as_ref().is_some_and(View::is_refreshing)
+    }
+
     /// A token may work only once, so the user's own agent needs a new one at once. A failure is
     /// reported at the end, if it lasts.
     pub fn keep_changes(&self) {

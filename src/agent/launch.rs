@@ -133,6 +133,7 @@ impl Launch<'_> {
                 real: self.real_folder(view),
                 seen: dir.join("view"),
                 without,
+                refresh_locks: view.refresh_locks.clone(),
             })?;
         }
         Ok(Some(folder))

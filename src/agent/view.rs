@@ -1,9 +1,10 @@
 //! A folder of links, through which an agent sees one of the user's, less some entries.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -12,6 +13,8 @@ pub struct View {
     pub seen: PathBuf,
     /// Paths inside both. What the agent stores there is its record of our run, and is not kept.
     pub without: Vec<PathBuf>,
+    /// Globs inside it.
+    pub refresh_locks: Vec<String>,
 }
 
 impl View {
@@ -31,6 +34,13 @@ impl View {
             }
         }
         Ok(())
+    }
+
+    /// Whether a token is being refreshed just now.
+    pub fn is_refreshing(&self) -> bool {
+        let folder = glob::Pattern::escape(&self.seen.to_string_lossy());
+        let locks = self.refresh_locks.iter().flat_map(|it| glob::glob(&format!("{folder}/{it}")));
+        locks.flatten().flatten().any(|lock| is_held(&lock))
     }
 
     /// Copies what the agent has created or replaced, such as a new login, to the user's folder.
@@ -80,6 +90,17 @@ impl View {
         make_folder_for(real)?;
         symlink(target, real)
     }
+}
+
+/// A lock is a file with `flock` on it, or a folder that its holder keeps touching.
+fn is_held(lock: &Path) -> bool {
+    const STALE: Duration = Duration::from_secs(15);
+    if lock.is_dir() {
+        let touched = fs::metadata(lock).and_then(|it| it.modified());
+        return touched.is_ok_and(|time| time.elapsed().unwrap_or_default() < STALE);
+    }
+    File::open(lock)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// The copy is whole before it takes the other's place, and has the same time and permissions.

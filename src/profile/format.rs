@@ -191,13 +191,15 @@ impl TryFrom<Words> for Command {
 /// The agent sees one of the user's folders through links, less some entries.
 /// What it stores in their place goes when it ends, and all else that it stores is kept.
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct View {
     /// The variable that tells the agent where the folder is.
     pub variable: String,
     /// Where it is when that is not set.
     pub folder: String,
     pub without: Vec<String>,
+    /// Globs of the locks that it holds while it refreshes its token, if SIGTERM would not wait for that.
+    pub refresh_locks: Vec<String>,
 }
 
 /// For MCP servers that can only be turned off by name.

@@ -194,6 +194,11 @@ fn runs_native_calls(installed: &'static str) {
     assert_eq!(inbox.text().replace('\r', "\n"), "a\n```b");
 }
 
+fn hands_reasoning_back(installed: &'static str) {
+    let script = json!([{"when": "held only reasoning", "text": "Done."}, {"reasoning": "Hm."}]);
+    assert_eq!(User::new(installed, script).run(&["hello"]).exits(0).stdout, "Done.\n");
+}
+
 fn takes_the_model(installed: &'static str) {
     let mut user = User::new(installed, json!([text(calls(["list()"])), text("Done.")]));
     if installed == "kimi-code" {
@@ -265,11 +270,11 @@ agents! {
     kimi_code = "kimi-code": reads_writes_and_answers drops_a_broken_reply runs_native_calls
         explains_a_failed_login reports_a_failing_model takes_the_model;
     claude = "claude": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
-        runs_native_calls takes_the_model;
+        runs_native_calls takes_the_model hands_reasoning_back;
     gemini = "gemini": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
         runs_native_calls takes_the_model;
     qwen = "qwen": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
-        runs_native_calls takes_the_model;
+        runs_native_calls takes_the_model hands_reasoning_back;
     codex = "codex": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply
         takes_the_model;
     opencode = "opencode": reads_writes_and_answers reports_a_failing_model drops_a_broken_reply;

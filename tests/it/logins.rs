@@ -2,7 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
 
+use serde_json::Value;
+
+use crate::model::program;
 use crate::rig::{Rig, Run, files_in, is_alive, signal, until};
 
 /// An agent `mine`, which sees `~/.mine` through links as `$MINE`.
@@ -105,4 +109,54 @@ fn one_that_stays_is_killed_and_a_second_ctrl_c_does_not_wait_for_that() {
         fs::metadata(rig.home.join("ticks")).unwrap().len()
     };
     assert!(ticks_with(true) < ticks_with(false));
+}
+
+/// Either would die of SIGTERM between the request and the save.
+fn kimi_keeps_a_token_that_it_is_refreshing_at_ctrl_c(installed: &str) {
+    let mut rig = Rig::new();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/oauth.py");
+    // In a pane, so that it ends with the rig.
+    let service =
+        format!("exec {} -IS {script} {}", program("python").display(), rig.home.display());
+    let pane = rig.pane("", &service);
+    until("its port", || !rig.screen(&pane).is_empty());
+    let url = format!("http://127.0.0.1:{}", rig.screen(&pane));
+    let variables = [
+        ("KIMI_CODE_OAUTH_HOST", url.clone()),
+        ("KIMI_CODE_BASE_URL", url + "/v1"),
+        ("KIMI_PATH", program(installed).display().to_string()),
+        ("BROWSER", "true".into()),
+    ];
+    let off = ["KIMI_DISABLE_TELEMETRY", "KIMI_CLI_NO_AUTO_UPDATE", "KIMI_CODE_NO_AUTO_UPDATE"];
+    let variables = variables.into_iter().chain(off.map(|name| (name, "1".into())));
+    rig.env.extend(variables.map(|(name, value)| (name.into(), value)));
+    Run::of(rig.command(program(installed)).arg("login")).exits(0);
+    let is_login = |file: &PathBuf| {
+        file.to_string_lossy().contains("credentials/") && file.extension() == Some("json".as_ref())
+    };
+    let file = files_in(&rig.home).into_iter().find(is_login).unwrap();
+    let login = || serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap();
+    let mut expired = login();
+    expired["expires_at"] = 1000.into();
+    fs::write(&file, expired.to_string()).unwrap();
+
+    let mut run = rig.binary(&["go"]);
+    let run = run.stderr(fs::File::create(rig.home.join("stderr")).unwrap()).spawn().unwrap();
+    until("the refresh", || rig.home.join("refreshing").exists());
+    signal("INT", run.id());
+    until("the interrupt", || read(&rig, "stderr").contains("interrupted"));
+    rig.write("go-on", "");
+    Run::end_of(run).exits(130);
+    assert_eq!(login()["refresh_token"], "second");
+}
+
+#[test]
+fn kimi_cli_keeps_its_token() {
+    kimi_keeps_a_token_that_it_is_refreshing_at_ctrl_c("kimi-1.51.0");
+}
+
+#[test]
+#[ignore = "needs scripts/test --all"]
+fn kimi_code_keeps_its_token() {
+    kimi_keeps_a_token_that_it_is_refreshing_at_ctrl_c("kimi-code");
 }
