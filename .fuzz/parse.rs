@@ -58,7 +58,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let whole = calls(&text);
     let closes = |text: &str| {
         let text = text.to_lowercase();
-        ["think", "thought", "reasoning", "scratchpad", "<channel|>"].iter().any(|it| text.contains(it))
+        ["think", "thought", "reasoning", "scratchpad", "analysis", "monologue", "<channel|>"].iter().any(|it| text.contains(it))
     };
     if whole.iter().all(Result::is_ok) && !closes(&text) && !closes(&text::plain(&text)) {
         check_cut(&text, &writes(whole), back);

@@ -12,7 +12,16 @@ pub const PAIRS: [(&str, &str); 6] = [
 /// The closer of this pair ends other messages too, so by itself it says nothing.
 const ANALYSIS: (&str, &str) = ("<|channel|>analysis<|message|>", "<|end|>");
 /// An element holds reasoning if a part of its name is one of these, as in `<mm:think>`.
-const WORDS: [&str; 6] = ["think", "thinking", "thought", "thoughts", "reasoning", "scratchpad"];
+const WORDS: [&str; 8] = [
+    "think",
+    "thinking",
+    "thought",
+    "thoughts",
+    "reasoning",
+    "scratchpad",
+    "analysis",
+    "monologue",
+];
 const LONGEST_NAME: usize = 32;
 
 pub enum Tag {

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use super::Problem;
+use super::cursor::Cursor;
+use super::dialect::{Calls, statement};
+
 pub const NAME_START: &str = "tmux_";
 /// How far from the name its markup is looked for.
 const REACH: usize = 400;
@@ -26,6 +30,10 @@ pub fn is_in_markup(text: &str, prose_start: usize, name: Range<usize>) -> bool 
     let from = text.ceil_char_boundary(name.start.saturating_sub(REACH)).max(prose_start);
     let before = &text[from..name.start];
     let after = &text[name.end..text.floor_char_boundary(name.end + REACH)];
+    let starts_line = text[..name.start].ends_with('\n');
+    if starts_line && is_last_call(&text[name.start..name.end + after.len()]) {
+        return true;
+    }
     // A namespace, as in `functions.NAME`, is a part of the name.
     let unspaced = before
         .strip_suffix('.')
@@ -34,8 +42,20 @@ pub fn is_in_markup(text: &str, prose_start: usize, name: Range<usize>) -> bool 
     is_in_object(before, after)
         || has_object_next(after)
         || (before.ends_with('[') && after.starts_with('('))
+        || before.rsplit_once("[[").is_some_and(|(_, inside)| {
+            inside.len() < 16 && !inside.contains(']') && after.contains('=')
+        })
         || is_in_tag(before, after)
         || follows_tag(before, after)
+}
+
+/// Whether the text is a call with no fence, and only further calls follow.
+fn is_last_call(text: &str) -> bool {
+    let mut cursor = Cursor::new(text);
+    match statement(&mut cursor, &mut Calls::default()) {
+        Ok(()) => cursor.rest.trim().is_empty() || cursor.eat(NAME_START),
+        Err(problem) => problem == Problem::CutOff && text.contains('('),
+    }
 }
 
 /// `{"tool": "NAME"` or `{"NAME": {`

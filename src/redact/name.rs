@@ -19,9 +19,9 @@ pub enum Holds {
 
 const LONGEST: usize = 64;
 /// Each telling word starts with one of these, which most text can be searched for quickly.
-const STEMS: [&[u8; 3]; 14] = [
-    b"pas", b"pwd", b"_pw", b"sec", b"tok", b"key", b"cre", b"aut", b"bea", b"coo", b"log", b"con",
-    b"cli", b"sig",
+const STEMS: [&[u8; 3]; 15] = [
+    b"psk", b"pas", b"pwd", b"_pw", b"sec", b"tok", b"key", b"cre", b"aut", b"bea", b"coo", b"log",
+    b"con", b"cli", b"sig",
 ];
 /// Before `key` or `token`, these leave no doubt.
 #[rustfmt::skip]
@@ -88,20 +88,31 @@ fn telling(word: &str, before: Option<&str>) -> Option<Holds> {
         QUALIFIERS.iter().any(|qualifier| before.ends_with(qualifier))
     };
     Some(match word {
-        _ if ends_in(&["password", "passwd", "passphrase", "secret", "requirepass"]).is_some() => {
+        _ if ends_in(&[
+            "password",
+            "passwd",
+            "passphrase",
+            "secret",
+            "requirepass",
+            "storepass",
+            "keypass",
+        ])
+        .is_some() =>
+        {
             Holds::Password
         }
         _ if ends_in(&["token", "key"]).is_some_and(is_qualified) => Holds::Password,
         "pass" | "pwd" | "pw" if before.is_some_and(|before| OWNERS.contains(&before)) => {
             Holds::Password
         }
+        "psk" => Holds::Password,
         "pass" | "pwd" | "pw" | "bearer" | "credential" | "credentials" => Holds::Token,
         _ if word.ends_with("token") => Holds::Token,
         "key" if matches!(before, Some("public" | "pub" | "cache")) => return None,
         "key" | "auth" | "sig" | "signature" => Holds::Key,
         "authorization" => Holds::Authorization,
         "cookie" | "cookies" => Holds::Cookies,
-        "login" | "authenticate" | "connect" | "client" => Holds::Login,
+        "login" | "authenticate" | "connect" | "client" | "sign" => Holds::Login,
         _ => return None,
     })
 }

@@ -7,8 +7,8 @@ use super::name::{self, Holds};
 use super::site::Site;
 use super::{assigned, header, nearby, wrap};
 
-/// A longer value that is no secret is passed over whole, which keeps the search linear.
-const LONG: usize = 64;
+/// A longer run with no space that is no secret is passed over whole, which keeps the search linear.
+const LONG: usize = 256;
 
 pub fn find(text: &str, found: &mut Found) {
     let mut from = 0;
@@ -22,7 +22,7 @@ pub fn find(text: &str, found: &mut Found) {
             Holds::Login => nearby::arguments(&site),
             _ => match assigned::value(&site) {
                 Some(value) if assigned::is_secret(&site, &value) => vec![value.value.range],
-                Some(value) if value.value.range.len() > LONG => {
+                Some(value) if !value.value.is_quoted && value.value.range.len() > LONG => {
                     from = value.value.range.end;
                     continue;
                 }

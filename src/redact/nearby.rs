@@ -31,7 +31,8 @@ pub fn secrets(site: &Site) -> Vec<Range<usize>> {
     let one = in_element(site)
         .or_else(|| beside(site))
         .or_else(|| in_field(site))
-        .or_else(|| below(site));
+        .or_else(|| below(site))
+        .or_else(|| announced(site));
     one.into_iter().chain(arguments(site)).collect()
 }
 
@@ -67,7 +68,7 @@ fn beside(site: &Site) -> Option<Range<usize>> {
     range.end = range.start + site.text[range.clone()].trim_end_matches('.').len();
     let value = &site.text[range.clone()];
     let is_spaced = gap.chars().all(wrap::is_border);
-    let is_flag = site.name.starts_with("--") && gap == " ";
+    let is_flag = site.name.starts_with('-') && gap == " ";
     let is_netrc = site.name == "password" && is_spaced && site.before.contains("login ");
     let is_setting =
         is_spaced && site.ends_line(range.end) && (site.starts_line() || site.is_in_capitals());
@@ -137,6 +138,20 @@ fn below(site: &Site) -> Option<Range<usize>> {
     let is_alone =
         (is_block || ["", "(", "\\"].contains(&sign)) && (is_quoted || site.ends_line(range.end));
     (is_alone && shape(&site.text[range.clone()]) >= least && site.is_unlike_code(&range))
+        .then_some(range)
+}
+
+/// After the colon of a sentence such as `A password is generated for root:`, or in the paragraph below.
+fn announced(site: &Site) -> Option<Range<usize>> {
+    const SENTENCE_BYTES: usize = 48;
+    let (words, rest) = site.after.split_once(':').filter(|_| site.after.starts_with(' '))?;
+    let is_numbered = words.trim().parse::<u8>().is_ok();
+    let is_sentence = words.len() < SENTENCE_BYTES
+        && words.chars().all(|c| c.is_alphanumeric() || " @.'".contains(c));
+    let range = bare(site.text, site.place(rest.trim_start()), "");
+    let is_alone = rest.starts_with(char::is_whitespace) && site.ends_line(range.end);
+    let is_random = shape(&site.text[range.clone()]) >= Shape::Hex && site.is_unlike_code(&range);
+    ((is_numbered || (is_sentence && site.holds != Holds::Key)) && is_alone && is_random)
         .then_some(range)
 }
 

@@ -1,4 +1,4 @@
-//! Secrets before the `@` of a URL.
+//! Secrets in what says how to reach a server: a URL, a DSN or a line of `.pgpass`.
 
 use std::ops::Range;
 
@@ -12,6 +12,9 @@ pub fn find(text: &str, found: &mut Found) {
     for (at, mark) in text.match_indices("://") {
         found.extend(in_url(text, at + mark.len()).into_iter().flatten());
     }
+    found.extend(
+        text.match_indices(":5432:").filter_map(|(at, port)| in_pgpass(text, at + port.len())),
+    );
     // Go's MySQL driver takes `user:password@tcp(host)`.
     for (at, _) in text.match_indices("@tcp(") {
         let near = &text[text.ceil_char_boundary(at.saturating_sub(64))..at];
@@ -39,6 +42,14 @@ fn in_url(text: &str, start: usize) -> Option<Found> {
     let is_port = text[from..first.end].parse::<u16>().is_ok();
     let next = wrap::next_line(text, first.end).filter(|_| !is_port)?;
     Some(vec![from..first.end, up_to_host(bare(text, next, STOPS))?])
+}
+
+/// The last field of `database:user:password`, which follows PostgreSQL's usual port.
+fn in_pgpass(text: &str, start: usize) -> Option<Range<usize>> {
+    let near = &text[start..text.floor_char_boundary(start + 200)];
+    let fields = near.split(char::is_whitespace).next()?;
+    let (password, end) = (fields.splitn(3, ':').nth(2)?, start + fields.len());
+    is_password(password).then(|| end - password.len()..end)
 }
 
 fn is_password(value: &str) -> bool {

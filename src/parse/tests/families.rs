@@ -100,6 +100,7 @@ fn no_form_runs_in_a_quote_in_code_or_in_any_reasoning() {
         ("<think>", "</think>"),
         ("[THINK]", "[/THINK]"),
         ("<mm:think>", "</mm:think>"),
+        ("<analysis>", "</analysis>"),
         ("<seed:think>", "</seed:think>"),
         ("<REASONING>", "</REASONING>"),
         ("<|channel>thought\n", "<channel|>"),

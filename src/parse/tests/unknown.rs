@@ -2,7 +2,8 @@
 
 use super::*;
 
-const MARKUP: [&str; 17] = [
+const MARKUP: [&str; 18] = [
+    "[[call tmux_type text=hi]]",
     r#"<ACT>{"name": "tmux_type", "arguments": {"text": "hi"}}</ACT>"#,
     r#"I'll type it now: {"tool": "functions.tmux_type", "text": "hi"}"#,
     "Now.\n{\n  'tmux_type': {'text': 'hi'}\n}",
@@ -46,6 +47,16 @@ fn it_is_an_answer_where_it_is_only_shown_or_names_no_granted_tool() {
         }
         check(&format!("<think>{markup}</think>Done."), &[]);
     }
+}
+
+#[test]
+fn bare_calls_after_a_remark_are_handed_back_if_they_end_the_reply() {
+    check(&format!("I will type it.\n\n{READ}\n{CALL}\n"), &["!UnknownMarkup"]);
+    check(
+        &format!("I will type it.\n{}", CALL.replace("hi", &"long ".repeat(200))),
+        &["!UnknownMarkup"],
+    );
+    check_answer(&format!("I ran:\n{READ}\n\nIt is recording. The other tool is\ntmux_list"));
 }
 
 #[test]

@@ -17,6 +17,8 @@ pub const ANY_SECRET: &[&str] = &[
     "amqp://guest:§@broker:5672/", "dsn := \"root:§@tcp(db:3306)/app\"",
     "define('DB_PASSWORD', '§');", "smtp.login(\"me@example.invalid\", \"§\")", "requests.get(url, auth=(\"me\", \"§\"))",
     "user.setPassword(\"§\");", "os.environ.setdefault(\"API_KEY\", \"§\")", "Client(api_key=\"§\", retries=2)",
+    r#""SecretString": "{\"username\":\"admin\",\"host\":\"db.example.invalid\",\"password\":\"§\"}","#,
+    "db.internal:5432:app:deploy:§", "  psk=\"§\"", "keytool -list -storepass §",
     "const API_KEY: &str = \"§\";", "Your temporary password is: §",
 ];
 
@@ -28,6 +30,7 @@ pub const RANDOM_SECRET: &[&str] = &[
     "Authorization: §", "Proxy-Authorization: Negotiate §", "X-Auth-Token: §", "PRIVATE-TOKEN: §", "using Bearer § now",
     "headers.set(\"Authorization\", \"Bearer §\")", "origin  https://§@example.invalid/a.git (fetch)",
     "GET /file?sv=1&sig=§ HTTP/1.1", "token                §\nttl                  768h", "Your API token is §.",
+    "A temporary password is generated for root@localhost: §", "Use the following password to go on:\n\n§\n",
     "aws configure set aws_secret_access_key §", "const token = process.env.TOKEN || \"§\";",
 ];
 

@@ -52,7 +52,7 @@ pub fn explain(look: &Look, why: Refusal) -> String {
             "Nothing was sent: the text holds {MASK}, which stands for a secret that you can't see, \
              and would overwrite it. Don't write such a file anew. Change only the line that you mean, \
              in place, as with sed -i.bak 's/^PORT=.*/PORT=8080/' FILE. To pass a secret on, name its \
-             variable or its file. If those very characters are meant, the user can pass --no-redact."
+             variable or its file."
         ),
         Refusal::ChangedSinceYes => format!(
             "Nothing was sent: the user's yes was for what {pane} showed when they were asked, and \
