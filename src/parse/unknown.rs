@@ -20,9 +20,11 @@ const FOR_PROSE: [&str; 34] = [
 /// The whole word that starts here, if one does.
 pub fn name_at(text: &str, at: usize) -> Option<Range<usize>> {
     let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    if text[..at].ends_with(is_in_word) {
+        return None;
+    }
     let rest = &text[at..];
-    let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
-    (!text[..at].ends_with(is_in_word)).then_some(at..at + length)
+    Some(at..at + rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()))
 }
 
 /// `prose_start` is where the prose begins that holds the name: a tag in code is only shown.

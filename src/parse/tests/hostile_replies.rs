@@ -12,7 +12,7 @@ pub fn units() -> Vec<String> {
         "\\`", "#\n", " ", "\t>", "\x1b[", "é`", "1,", "{a:", "a()\n", "'''", "```\n", "```a\n", "```\n'''\n```\n",
         "```\na\n```\n", "a ```a\n```\n", "```tool\n", "<think>", "</think>", "<think></think>", "a <think> ",
         "a <tool_call> ", "<tool_call>", "a <tool_results> </think>", "</parameter>", "</parameter> ", "<|im_end|>",
-        "<your_reply>\n", "<task>\n</think>\n", "] tmux_read ", "tmux_", "<a_a_a_a_",
+        "<your_reply>\n", "<task>\n</think>\n", "] tmux_type ", "tmux_", "<a_a_a_a_",
         // Its length divides a page's, so no page starts at its `>` and skips the rest as a quote.
         "a b c d <think> ",
     ];
