@@ -6,6 +6,11 @@ use super::value::{Shape, Value, is_wordy, shape};
 
 const DECLARATIONS: [&str; 5] = ["self.", "this.", "let ", "const ", "var "];
 
+#[rustfmt::skip]
+const LABEL_WORDS: [&str; 14] = [
+    "x", "new", "old", "current", "confirm", "user", "auth", "api", "access", "refresh", "client", "id", "field", "input",
+];
+
 pub struct Assigned {
     pub value: Value,
     form: Form,
@@ -62,7 +67,10 @@ pub fn is_secret(site: &Site, Assigned { value, form }: &Assigned) -> bool {
         }
         _ if is_in_url && shape == Shape::Hex => true,
         _ if site.is_unlike_code(&value.range) => true,
-        (Holds::Password, _) if shape < Shape::Word => false,
+        (Holds::Password, _) if shape == Shape::Wording => {
+            let is_set_off = site.name.starts_with("--") || is_in_url || site.before.ends_with(';');
+            (value.is_quoted || is_set_off) && !is_label(text, site.name)
+        }
         (Holds::Password, _) if value.is_quoted => text.len() >= 5,
         (Holds::Password, Form::Tight) => !site.text[value.range.end..].starts_with(','),
         // In code, a line such as `password = entered` is indented.
@@ -74,6 +82,20 @@ pub fn is_secret(site: &Site, Assigned { value, form }: &Assigned) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether it names the field or tells of it, as `newPassword` and `Passwort` do, and `MySecretPass` does not.
+fn is_label(text: &str, name: &str) -> bool {
+    let is_about_it = |word: &str| {
+        let mut known = name::words(name).chain(LABEL_WORDS);
+        name::is_spoken_of(word) || known.any(|it| it.eq_ignore_ascii_case(word))
+    };
+    let is_one_word = name::words(text).count() == 1 && text.starts_with(char::is_uppercase);
+    !text.is_ascii()
+        || text.contains([' ', '.', '/', ':', '(', '['])
+        || !text.contains(char::is_lowercase)
+        || is_one_word
+        || name::words(text).all(is_about_it)
 }
 
 /// A call, an index, a member, or a variable that is passed on.
@@ -117,7 +139,8 @@ fn is_expression(site: &Site, value: &Value, form: Form) -> bool {
 
 /// `hunter2` is more often a password than a variable, and `Sha256Hash` a type.
 fn is_name(head: &str, is_in_code: bool) -> bool {
-    let words = name::words(head).count();
-    (words > 1 && is_wordy(head))
+    let ends_in_number = head.ends_with(|c: char| c.is_ascii_digit());
+    let is_compound = name::words(head).count() > 1 && is_wordy(head);
+    (is_compound && (is_in_code || !ends_in_number))
         || (is_in_code && (name::is_spoken_of(head) || head.contains('_')))
 }

@@ -23,6 +23,7 @@ const FILLERS: [&str; 12] = [
     "with",
 ];
 const MOST_FILLERS: usize = 3;
+const MOST_ARGUMENTS: usize = 5;
 /// How many lines below its name a `value` field may be.
 const FIELD_LINES: usize = 3;
 const STOPS: &str = ",;\"'`<)";
@@ -163,7 +164,7 @@ pub fn arguments(site: &Site) -> Vec<Range<usize>> {
     let name = site.name.to_ascii_lowercase();
     let takes_a_password = ["login", "auth", "authenticate"].iter().any(|it| name.ends_with(it));
     let mut secrets = Vec::new();
-    for place in 0.. {
+    for place in 0..MOST_ARGUMENTS {
         let Value { range, is_quoted } = Value::at(site.text, site.place(rest.trim_start()), ",)");
         let value = &site.text[range.clone()];
         let is_secret = match shape(value) {

@@ -127,13 +127,13 @@ fn is_stand_in(value: &str) -> bool {
         PLACEHOLDERS.iter().any(|it| it.eq_ignore_ascii_case(word))
             || (word.len() >= 3 && word.bytes().all(|byte| byte.eq_ignore_ascii_case(&b'x')))
     };
-    ["/", "~/", "./", "../", "<", " ", ")", ",", "\\", "[", "(", "--"]
-        .iter()
-        .any(|start| value.starts_with(start))
+    ["/", "~/", "./", "../", " ", ")", ",", "\\", "--"].iter().any(|start| value.starts_with(start))
         || ["://", "...", "…", "***"].iter().any(|sign| value.contains(sign))
         || value.chars().filter(|c| c.is_alphanumeric()).count() < 3
         || SETTINGS.iter().any(|word| word.eq_ignore_ascii_case(value))
         || name::words(value).any(is_placeholder)
+        || (value.starts_with(['<', '[', '('])
+            && (value.ends_with(['>', ']', ')']) || is_wordy(value)))
         || is_version
         || is_template(value)
 }

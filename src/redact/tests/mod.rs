@@ -182,6 +182,23 @@ fn everyday_secrets_are_masked() {
 }
 
 #[test]
+fn a_password_of_words_or_odd_signs_is_masked_where_it_is_plainly_a_value() {
+    for layout in [
+        "DB_PASSWORD=§",
+        "\"password\": \"§\",",
+        "Server=db;Password=§;",
+        "run --password=§",
+        "pg://me:§@db",
+    ] {
+        for secret in ["MySecretPassword", "correct-Horse-battery", "my_db_pass"] {
+            check(layout, secret);
+        }
+    }
+    check("password: '§'", "(xK9#mP2q");
+    check("  password: §", "MyDogRex2020");
+}
+
+#[test]
 fn code_that_only_speaks_of_secrets_is_left_alone() {
     let changed: Vec<_> = everyday::CODE.iter().filter(|line| mask(line) != **line).collect();
     assert!(changed.is_empty(), "{changed:#?}");
