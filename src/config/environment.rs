@@ -151,7 +151,9 @@ impl Environment {
 /// the user's limits are. Some agents start their MCP servers with a bare environment.
 #[cfg(feature = "mcp")]
 pub fn lost_variables() -> Vec<(&'static str, String)> {
-    use crate::system::parent_variable;
+    let parent = crate::system::surroundings(std::os::unix::process::parent_id());
+    let variables = parent.unwrap_or_default().variables;
+    let parent_variable = |name: &str| variables.get(name).cloned();
     // Whoever gave us another home meant to keep us apart.
     if parent_variable("HOME") != env::var("HOME").ok() {
         return Vec::new();

@@ -43,7 +43,8 @@ impl Keyboard {
     /// Ctrl-C still interrupts. Ctrl-Z is off: it would hand these modes, and any reply, to the shell.
     pub fn set_modes(&self) {
         let mut modes = self.found.clone();
-        modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
+        // On macOS, IEXTEN makes Ctrl-Y suspend too, and Ctrl-O discard our output.
+        modes.local_modes -= LocalModes::ICANON | LocalModes::ECHO | LocalModes::IEXTEN;
         modes.input_modes -= InputModes::ICRNL;
         modes.special_codes[SpecialCodeIndex::VSUSP] = system::NO_KEY;
         modes.special_codes[SpecialCodeIndex::VMIN] = 1;

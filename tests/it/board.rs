@@ -51,8 +51,8 @@ fn asking_panes_come_first_and_nothing_is_read() {
     results[6].gave("Typed");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(any(target_os = "macos", feature = "portable"), ignore = "only Linux tells of a read")]
 fn a_prompt_for_a_line_is_asking_only_while_something_reads() {
     let rig = Rig::new();
     rig.await_text(&rig.pane("build", "printf 'Compiling: '; sleep 999"), "Compiling:");

@@ -180,7 +180,6 @@ fn limits_and_masking_apply() {
 }
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "only Linux shows a parent's variables")]
 fn a_bare_environment_loses_neither_the_server_nor_the_limits() {
     let rig = Rig::new();
     rig.showing("log", "hello");

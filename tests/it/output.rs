@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::rig::{BASH, Rig, Run, quoted};
+use crate::rig::{BASH, Rig, Run, TELLS_READS, quoted};
 
 #[test]
 fn new_runs_its_command_or_fails() {
@@ -34,11 +34,10 @@ fn a_command_that_reads_stdin_is_said_to_wait() {
     rig.shell("sh", BASH);
     let results = rig.call(&[
         "read('sh')",
-        "run('sh', 'tr a b', 60)",
+        "run('sh', 'tr a b', 8)",
         "send('sh', 'aaa\\n', ['C-d'], false, idle=20)",
     ]);
-    // Only Linux tells that a terminal is being read.
-    results[1].gave(if cfg!(target_os = "linux") { "wait for input" } else { "still going" });
+    results[1].gave(if TELLS_READS { "wait for input" } else { "still going" });
     results[2].gave("bbb\nexit status 0");
 }
 

@@ -15,6 +15,8 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kimi-tmux");
 pub const BASH: &str = "bash --norc --noprofile";
+/// Whether the binary can tell that a terminal is being read, as only Linux can.
+pub const TELLS_READS: bool = cfg!(all(target_os = "linux", not(feature = "portable")));
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Keeps each prompt, runs `before-N` if there is one, and prints `reply-N`.

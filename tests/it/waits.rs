@@ -241,10 +241,9 @@ fn a_yes_that_comes_as_the_dialog_changes_presses_nothing() {
     rig.await_text(&own, "Approve?");
     // While another sender has its turn there, the yes is taken but its key has to wait.
     let turn = {
-        let tty = rig.format(&chat.id, "#{pane_tty}").into();
-        let lock = if cfg!(target_os = "linux") { tty } else { rig.socket.with_file_name("") };
+        let tty = rig.format(&chat.id, "#{pane_tty}");
         let flags = rustix::fs::OFlags::NOCTTY | rustix::fs::OFlags::CLOEXEC;
-        fs::File::from(rustix::fs::open::<std::path::PathBuf>(lock, flags, 0.into()).unwrap())
+        fs::File::from(rustix::fs::open(tty, flags, 0.into()).unwrap())
     };
     turn.lock().unwrap();
     rig.enter(&own, "y");

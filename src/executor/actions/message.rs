@@ -15,7 +15,6 @@ use crate::pane::refusal::{Doubt, Refusal};
 use crate::pane::reply::Sent;
 use crate::pane::rules::Write;
 use crate::pane::strokes::{Manner, Piece};
-use crate::system::Processes;
 use crate::text;
 
 /// A message that has been submitted.
@@ -86,8 +85,7 @@ fn sender<'a>(executor: &Executor, own: Option<&'a Pane>, then: Then) -> Sender<
         Listening::BetweenTasksToo => true,
         // An agent that waits in this call is busy, and a reply to its pane would wait for it.
         Listening::Caller => {
-            then == Then::Returns
-                && executor.directory().agents.in_pane(own, &Processes::current()).is_some()
+            then == Then::Returns && executor.directory().agents.in_pane(own).is_some()
         }
     };
     if takes_replies { Sender::Listening(own) } else { Sender::NotListening(own) }

@@ -15,7 +15,7 @@ use crate::pane::scope::Level;
 use crate::pane::target::Panes;
 use crate::pane::trail::Trail;
 use crate::pane::wait::{SHELL_START, shell_start};
-use crate::system::{self, Processes};
+use crate::system;
 use crate::tmux::{self, Direction, NewPane, Spot};
 
 #[derive(Debug, Default)]
@@ -80,10 +80,7 @@ pub async fn shell_for_commands(executor: &Executor, folder: &str) -> Result<Pan
 }
 
 async fn renew_one(executor: &Executor, panes: &Panes, folder: &str) -> Result<Option<Look>> {
-    let processes = Processes::current();
-    for pane in
-        panes.claimant.left_over(&panes.visible, system::now(), |pid| processes.is_alive(pid))
-    {
+    for pane in panes.claimant.left_over(&panes.visible, system::now(), system::is_alive) {
         let look = executor.observer.look(&pane.id).await?;
         // Another caller may have taken it since the listing.
         if look.pane.claim == pane.claim {

@@ -6,7 +6,6 @@ use crate::pane::look::{Look, Program};
 use crate::pane::mention::named_in;
 use crate::pane::target::Panes;
 use crate::screen::Sign;
-use crate::system::Processes;
 use crate::tmux::Wanted;
 
 /// More would not fit in a scene.
@@ -52,10 +51,7 @@ pub async fn look_around(executor: &Executor, typed: &str) -> Result<Scene> {
 }
 
 fn screens_in(executor: &Executor, panes: &Panes, typed: &str) -> Vec<String> {
-    let processes = Processes::current();
-    let agent_of = |pane: &Pane| {
-        Some(executor.directory().agents.in_pane(pane, &processes)?.name().to_owned())
-    };
+    let agent_of = |pane: &Pane| Some(executor.directory().agents.in_pane(pane)?.name().to_owned());
     let here = panes.here();
     let mut named = named_in(typed, panes, &agent_of);
     named.retain(|pane| here.is_none_or(|here| here.id != pane.id));

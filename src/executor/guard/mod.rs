@@ -34,7 +34,7 @@ use crate::pane::rules::{self, Allowed, Knowledge, Policy, Write};
 use crate::pane::scope::Scope;
 use crate::screen::Asks;
 use crate::stopping;
-use crate::system::{self, Processes};
+use crate::system;
 use crate::text;
 use crate::tmux::{self, Change, NewPane, Signal, Spot, Tmux, Writer, Written};
 
@@ -166,7 +166,7 @@ impl Guard {
 
     /// Takes a pane that was left over, and starts a new shell there. Returns a first look at it.
     pub async fn renew(&self, look: Look, folder: &str) -> Result<Look> {
-        let shell = rules::may_renew(&look, Processes::current().has_jobs(&look))
+        let shell = rules::may_renew(&look, system::has_jobs(&look))
             .map_err(|why| Error::refused(&look, why))?;
         let scope = Scope::of_pane(&look.pane);
         let request = Request::new(Reach::Part(&scope), "start a new shell".into());

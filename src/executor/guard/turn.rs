@@ -13,7 +13,7 @@ use crate::system;
 const TIMEOUT: Duration = Duration::from_secs(60);
 const PACE: Pace = Pace::Every(Duration::from_millis(10));
 
-/// A lock that the system drops when we end, however we end.
+/// A lock on the pane's terminal. It leaves no file behind, and the system drops it however we end.
 pub struct Turn {
     /// `None` where there is nothing to lock, and so no waiting.
     lock: Option<File>,
@@ -31,7 +31,7 @@ enum Waited {
 impl Turn {
     pub async fn take(look: &Look) -> Result<Self> {
         // A dead pane's terminal may be another pane's by now.
-        let lock = system::lockable(&look.pane.tty, &look.pane.socket).filter(|_| !look.pane.dead);
+        let lock = system::open_tty(&look.pane.tty).filter(|_| !look.pane.dead);
         let mut turn = Self { lock, is_held_by_another: false, was_waited_for: false };
         turn.try_lock();
         if !turn.is_held_by_another {

@@ -9,7 +9,7 @@ use crate::pane::look::{Look, Sighting};
 use crate::redact::Masking;
 use crate::screen::{Receiver, Receivers};
 use crate::sync::lock;
-use crate::system::{self, Processes};
+use crate::system;
 
 pub type MakeReceivers = Box<dyn FnOnce() -> Receivers + Send>;
 
@@ -47,8 +47,8 @@ impl Agents {
     }
 
     /// The agent that is in front: by its command line, or else by the last look at its screen.
-    pub fn in_pane(&self, pane: &Pane, processes: &Processes) -> Option<Receiver> {
-        let front = processes.foreground(pane.pid)?;
+    pub fn in_pane(&self, pane: &Pane) -> Option<Receiver> {
+        let front = system::foreground(pane.pid)?;
         front.agent(self.receivers()).cloned().or_else(|| {
             let last_seen = lock(&self.last_seen);
             let seen = last_seen.get(&pane.key()).filter(|seen| seen.group == front.group)?;
@@ -57,8 +57,8 @@ impl Agents {
     }
 
     /// Whether only the pane's screen can tell if an agent is there.
-    pub fn may_be_wrapped_in(&self, pane: &Pane, processes: &Processes) -> bool {
-        processes.foreground(pane.pid).is_some_and(|front| {
+    pub fn may_be_wrapped_in(&self, pane: &Pane) -> bool {
+        system::foreground(pane.pid).is_some_and(|front| {
             front.agent(self.receivers()).is_none()
                 && may_wrap_an_agent(&front, system::tty_of(pane))
         })

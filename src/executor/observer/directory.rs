@@ -1,6 +1,5 @@
 //! Which panes there are, which is ours, and which one a target means.
 
-use std::cell::OnceCell;
 use std::sync::{Arc, Mutex};
 
 use super::agents::{Agents, MakeReceivers};
@@ -13,7 +12,7 @@ use crate::pane::scope::{Level, Scope};
 use crate::pane::target::{Miss, Panes, Preference, is_pane_id};
 use crate::redact::Masking;
 use crate::sync::lock;
-use crate::system::Processes;
+use crate::system;
 use crate::tmux::{self, Detail, Query, Reader, Survey, Surveyed, Wanted};
 
 pub struct Directory {
@@ -104,9 +103,7 @@ impl Directory {
         if !targets.iter().any(is_agent) {
             return Ok(());
         }
-        let processes = Processes::current();
-        let suspects =
-            recent.visible.iter().filter(|pane| self.agents.may_be_wrapped_in(pane, &processes));
+        let suspects = recent.visible.iter().filter(|pane| self.agents.may_be_wrapped_in(pane));
         let wanted: Vec<_> = suspects.map(|pane| Wanted { pane, rows: 0 }).collect();
         if wanted.is_empty() {
             return Ok(());
@@ -116,7 +113,7 @@ impl Directory {
             let pane = panes.visible.iter().find(|pane| pane.id == wanted.pane.id);
             if let Some((pane, capture)) = pane.zip(capture) {
                 // Only which agent it is, is kept of this look.
-                self.agents.judge(sight(pane.clone(), capture, 0, &processes), None, &Masking::Off);
+                self.agents.judge(sight(pane.clone(), capture, 0), None, &Masking::Off);
             }
         }
         Ok(())
@@ -218,28 +215,23 @@ impl Directory {
     }
 
     fn own_pane<'a>(&self, panes: &'a [Pane]) -> Option<&'a Pane> {
-        let processes = Processes::current();
-        let ancestors = processes.ancestors();
+        let ancestors = system::ancestors();
         let own = self.caller.own_pane(panes, &ancestors)?;
         // A daemon that runs the tools of all an agent's panes passes for the pane that started it.
-        let mut callers = ancestors.iter().skip(1).filter_map(|&pid| processes.command_line(pid));
+        let mut callers = ancestors.iter().skip(1).map(|&pid| system::command_line(pid));
         let Some(agent) = callers.find_map(|words| self.agents.receivers().daemon_of(&words))
         else {
             return Some(own);
         };
         let may_be_the_caller = |pane: &Pane| {
             pane.id != own.id
-                && self.agents.in_pane(pane, &processes).is_some_and(|it| it.name() == agent.name())
+                && self.agents.in_pane(pane).is_some_and(|it| it.name() == agent.name())
         };
         (!panes.iter().any(may_be_the_caller)).then_some(own)
     }
 
-    /// Tells whether a pane runs the agent of some name. It lists processes only if it is used.
+    /// Tells whether a pane runs the agent of some name.
     fn agent_test(&self) -> impl Fn(&Pane, &str) -> bool {
-        let processes = OnceCell::new();
-        move |pane, name| {
-            let agent = self.agents.in_pane(pane, processes.get_or_init(Processes::current));
-            agent.is_some_and(|agent| agent.name() == name)
-        }
+        |pane, name| self.agents.in_pane(pane).is_some_and(|agent| agent.name() == name)
     }
 }

@@ -12,7 +12,6 @@ use crate::pane::mark::ANCHOR_ROWS;
 use crate::pane::target::{Miss, Panes};
 use crate::redact::Masking;
 use crate::sync::lock;
-use crate::system::Processes;
 use crate::tmux::{self, Survey, Surveyed, Wanted};
 
 /// How often a look is tried while its target keeps meaning another pane.
@@ -109,10 +108,9 @@ impl Observer {
         let mut captures: HashMap<_, _> = (asked.iter().zip(captures))
             .filter_map(|(wanted, capture)| Some((&wanted.pane.id, (capture?, wanted.rows))))
             .collect();
-        let processes = Processes::current();
         let look_at = |pane: &Pane| {
             let (capture, rows) = captures.remove(&pane.id)?;
-            Some(self.judge_listed(&panes, pane, capture, rows, &processes))
+            Some(self.judge_listed(&panes, pane, capture, rows))
         };
         panes.visible.iter().filter_map(look_at).collect()
     }
@@ -134,7 +132,6 @@ impl Observer {
             Err(tmux::Error::NoServer) => Surveyed::default(),
             other => other?,
         };
-        let processes = Processes::current();
         let mut captures = captures.into_iter();
         let looks = requests.iter().map(|Again { earlier, depths }| {
             let captures: Vec<_> = captures.by_ref().take(depths.len()).collect();
@@ -144,7 +141,7 @@ impl Observer {
             // This survey has not checked whether the label is the pane's own.
             let pane = Pane { label: earlier.pane.label.clone(), ..pane.clone() };
             let look = |(capture, &rows): (Option<Capture>, _)| {
-                let sighting = sight(pane.clone(), capture?, rows, &processes);
+                let sighting = sight(pane.clone(), capture?, rows);
                 Some(self.judge(Sighting { own: earlier.own, ..sighting }, Some(earlier)))
             };
             captures.into_iter().zip(depths).map_while(look).collect()
@@ -184,29 +181,21 @@ impl Observer {
         panes: &Panes,
         captures: Vec<Option<Capture>>,
     ) -> Option<Vec<Result<Look>>> {
-        let processes = Processes::current();
         let mut captures = captures.into_iter();
         let mut looks = Vec::new();
         for (request, guess) in requests.iter().zip(guesses) {
             let capture = guess.and_then(|_| captures.next().flatten());
             looks.push(match self.directory.resolve(panes, &request.target) {
                 Ok(pane) if pane.id != (*guess)?.id => return None,
-                Ok(pane) => Ok(self.judge_listed(panes, pane, capture?, request.rows, &processes)),
+                Ok(pane) => Ok(self.judge_listed(panes, pane, capture?, request.rows)),
                 Err(miss) => Err(miss),
             });
         }
         Some(looks)
     }
 
-    fn judge_listed(
-        &self,
-        panes: &Panes,
-        pane: &Pane,
-        capture: Capture,
-        rows: usize,
-        processes: &Processes,
-    ) -> Look {
-        let sighting = sight(pane.clone(), capture, rows, processes);
+    fn judge_listed(&self, panes: &Panes, pane: &Pane, capture: Capture, rows: usize) -> Look {
+        let sighting = sight(pane.clone(), capture, rows);
         self.judge(Sighting { own: panes.is_own(pane), ..sighting }, None)
     }
 

@@ -4,10 +4,10 @@ use crate::pane::foreground::Foreground;
 use crate::pane::listing::{Capture, Pane};
 use crate::pane::look::Sighting;
 use crate::screen::Input;
-use crate::system::{self, Processes};
+use crate::system;
 
 /// The pane is taken not to be ours.
-pub fn sight(pane: Pane, capture: Capture, rows: usize, processes: &Processes) -> Sighting {
+pub fn sight(pane: Pane, capture: Capture, rows: usize) -> Sighting {
     let rows = if pane.alternate { 0 } else { rows.min(pane.history) };
     // A dead pane's terminal and pid may be another's by now.
     let (front, tty) = if pane.dead {
@@ -15,9 +15,9 @@ pub fn sight(pane: Pane, capture: Capture, rows: usize, processes: &Processes) -
     } else {
         let tty = system::tty_of(&pane);
         let front = if tty.input == Input::Raw && tty.edits_lines {
-            processes.foreground_of_editor(pane.pid)
+            system::foreground_of_editor(pane.pid)
         } else {
-            processes.foreground(pane.pid)
+            system::foreground(pane.pid)
         };
         (front.unwrap_or_default(), tty)
     };

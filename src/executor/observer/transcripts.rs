@@ -2,7 +2,7 @@
 
 use crate::pane::look::Look;
 use crate::pane::reply::Sent;
-use crate::system::{self, Processes};
+use crate::system;
 use crate::transcript::{Bookmark, Format, Reader, Surroundings};
 
 /// Gives the format of the profile with this name.
@@ -20,7 +20,7 @@ impl Transcripts {
         let profile = look.agent()?.profile();
         let format = (self.format_of)(profile)?;
         // Behind a wrapper, the agent is some descendant of what is in front.
-        let family = Processes::current().family(look.pane.pid);
+        let family = system::family(look.pane.pid);
         let mut processes: Vec<_> = family.into_iter().filter_map(system::surroundings).collect();
         let folder = look.pane.folder.clone().into();
         processes.push(Surroundings { folder, ..self.surroundings.clone() });

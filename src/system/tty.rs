@@ -1,0 +1,61 @@
+//! A pane's terminal, and how it takes input.
+
+use std::fs::File;
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::termios::{InputModes, LocalModes, OutputModes, tcgetattr};
+
+use super::platform;
+use crate::pane::foreground::Tty;
+use crate::pane::listing::Pane;
+use crate::screen::Input;
+
+/// A terminal that reads whole lines drops what a line holds past this.
+const LINE_BYTES: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
+
+/// What turns a terminal's special key off.
+pub const NO_KEY: u8 = if cfg!(target_os = "linux") { 0 } else { 0xff };
+
+/// Opens a terminal to ask about it or to lock it, never to take its input.
+pub fn open_tty(tty: &Path) -> Option<File> {
+    let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    rustix::fs::open(tty, flags, Mode::empty()).ok().map(File::from)
+}
+
+/// A terminal of which nothing can be told.
+pub const UNKNOWN_TTY: Tty = Tty {
+    input: Input::Unknown,
+    edits_lines: false,
+    relays: false,
+    is_being_read: None,
+    line_bytes: LINE_BYTES,
+};
+
+/// How the program on a pane's terminal takes its input. One that takes single keys is not asked
+/// whether it is reading, since the asking can make a read of its own come back empty.
+pub fn tty_of(pane: &Pane) -> Tty {
+    let Some(file) = open_tty(&pane.tty) else { return UNKNOWN_TTY };
+    let Ok(modes) = tcgetattr(&file) else { return UNKNOWN_TTY };
+    let input = if !modes.local_modes.contains(LocalModes::ICANON) {
+        Input::Raw
+    } else if modes.local_modes.contains(LocalModes::ECHO) {
+        Input::Lines
+    } else {
+        Input::Hidden
+    };
+    // A shell's `read -n1` takes single keys too, but it leaves Return and the signal keys to the terminal.
+    let edits_lines = modes.input_modes & (InputModes::ICRNL | InputModes::INLCR)
+        != InputModes::ICRNL
+        || !modes.local_modes.contains(LocalModes::ISIG);
+    let relays = input == Input::Raw
+        && !modes.local_modes.contains(LocalModes::ISIG)
+        && !modes.output_modes.contains(OutputModes::OPOST);
+    let is_being_read = if input == Input::Raw { None } else { is_being_read(pane) };
+    Tty { input, edits_lines, relays, is_being_read, line_bytes: LINE_BYTES }
+}
+
+/// Whether a program is blocked in a read of the pane's terminal; `None` where that can't be told.
+pub fn is_being_read(pane: &Pane) -> Option<bool> {
+    platform::is_being_read(&open_tty(&pane.tty)?)
+}
