@@ -21,15 +21,23 @@ pub struct Process {
 }
 
 impl Process {
-    /// Some agents die of SIGTERM at once, so it is held back while they refresh.
-    async fn end(&mut self) {
-        while self.folder.as_ref().is_some_and(Folder::is_refreshing) {
-            if tokio::time::timeout(PAUSE, self.group.end()).await.is_ok() {
-                return;
+    /// Some agents die of SIGTERM at once, so it is held back while they refresh. Says if it was sent.
+    fn terminate(&self) -> bool {
+        let may_end = !self.folder.as_ref().is_some_and(Folder::is_refreshing);
+        if may_end {
+            self.group.terminate();
+        }
+        may_end
+    }
+
+    /// The first try is made at once, since a program that embeds us may not run its runtime again.
+    fn end(mut self) -> impl Future<Output = ()> {
+        let mut is_told = self.terminate();
+        async move {
+            while tokio::time::timeout(PAUSE, self.group.end()).await.is_err() {
+                is_told = is_told || self.terminate();
             }
         }
-        self.group.terminate();
-        self.group.end().await;
     }
 }
 
@@ -43,9 +51,8 @@ impl Leaving {
         else {
             return;
         };
-        lock(&self.0).push(runtime.spawn(async move {
-            let _ = tokio::time::timeout(TIME_TO_SAVE, process.end()).await;
-        }));
+        let end = tokio::time::timeout(TIME_TO_SAVE, process.end());
+        lock(&self.0).push(runtime.spawn(async { _ = end.await }));
     }
 
     /// A caller may give up on this and come back, so each stays listed until it has gone.

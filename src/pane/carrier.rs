@@ -47,9 +47,7 @@ impl Files {
         if (column + line.width()).is_multiple_of(width) {
             line.insert(0, ' ');
         }
-        let rows = (column + line.width()) / width + 1;
-        // fish lays a long line out in its own way, so there it is left to stand.
-        let rows = (rows == 1 || shell != Shell::Fish).then_some(rows);
+        let rows = Some((column + line.width()) / width + 1);
         let typed = TypedLine { text: &line, column, rows };
         let script = Script { command, id, shell, file: Some(&command_file), typed }.text();
         // A paste passes by the keys that plug-ins bind, such as `{`. But fish drops its leading space.

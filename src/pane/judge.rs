@@ -149,7 +149,7 @@ fn takes_a_command(shell: Shell, sighting: &Sighting, left_of_cursor: &str) -> b
                 && front.members.len() == 1
                 && !left_of_cursor.is_empty()
                 && !left_of_cursor.trim_end().ends_with(':')
-                && tty.is_being_read != Some(false)
+                && tty.is_being_read.unwrap_or_else(|| holds_prompt(left_of_cursor))
         }
     }
 }

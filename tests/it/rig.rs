@@ -96,7 +96,9 @@ impl Rig {
         // A socket's path must be short.
         let folder = tempfile::Builder::new().prefix("kt").tempdir_in("/tmp").unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let [home, temporary, socket] = ["home", "tmp", "socket"].map(|name| root.join(name));
+        // As long as on macOS, so that a typed line that holds it wraps.
+        let temporary = "tmp-of-the-length-that-macos-gives-it";
+        let [home, temporary, socket] = ["home", temporary, "socket"].map(|name| root.join(name));
         [&home, &temporary].into_iter().try_for_each(fs::create_dir).unwrap();
         let paths = [
             ("HOME", &home),

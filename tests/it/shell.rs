@@ -1,7 +1,7 @@
 //! `tmux_run`, `tmux_send` and `tmux_wait`. Outputs are computed, so that no echo can pass for one.
 
 use crate::model::program;
-use crate::rig::{BASH, Rig, calls, files_in, quoted, until};
+use crate::rig::{BASH, Rig, TELLS_READS, calls, files_in, quoted, until};
 
 const FISH: &str = "fish -N";
 const SHELLS: [&str; 4] = [BASH, "zsh -f", "dash", FISH];
@@ -77,6 +77,27 @@ fn the_user_sees_the_command_at_their_own_prompt() {
 }
 
 #[test]
+fn no_trace_is_left_of_a_typed_line_that_wrapped() {
+    let rig = Rig::new();
+    let prompt = "me@my-macbook-pro ~/src/a-project %";
+    let fish = format!("function fish_prompt; echo -n '{prompt} '; end");
+    let (zsh, others) = (format!("PS1='{prompt}% '"), format!("PS1='{prompt} '"));
+    for (shell, startup) in [("bash", &others), ("zsh", &zsh), ("dash", &others), ("fish", &fish)] {
+        let pane = rig.shell_with(shell, startup);
+        // The line takes two rows, and then three.
+        for width in ["80", "60"] {
+            rig.tmux(&["resize-window", "-t", &pane, "-x", width]);
+            rig.press(&pane, &["clear", "Enter"]);
+            assert_eq!(rig.run_in(&pane, "expr 6 + 1").text, "7\nexit status 0\n[at shell prompt]");
+            let screen = rig.screen(&pane);
+            let lines: Vec<_> = screen.lines().map(str::trim_end).collect();
+            let shows_command = lines[0].starts_with(&format!("{prompt} expr 6 + 1  # run "));
+            assert!(shows_command && lines[1] == "7", "{shell} in {width}:\n{screen}");
+        }
+    }
+}
+
+#[test]
 fn run_never_merges_with_what_was_half_typed() {
     let rig = Rig::new();
     for shell in SHELLS {
@@ -115,7 +136,8 @@ fn a_draft_is_left_as_it_is_under_any_prompt_and_keymap() {
         (BASH, "true", &["cat <<END", "Enter", "notes", "Enter"]),
         ("dash", "PS1='dash '", &["echo é"]),
     ];
-    for (shell, setting, keys) in cases {
+    // Where no read shows, a dash whose prompt has no sign is not known to be at it.
+    for (shell, setting, keys) in cases.into_iter().filter(|case| TELLS_READS || case.0 != "dash") {
         let pane = rig.shell("", shell);
         rig.press(&pane, &[setting, "Enter"]);
         rig.tmux(&["clear-history", "-t", &pane]);
