@@ -32,6 +32,15 @@ pub enum Event {
         name: String,
         ok: bool,
         text: String,
+        /// The id of the one pane that it is about.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pane: Option<String>,
+        /// What that pane was doing, such as `at shell prompt`, `idle` or `asking for permission`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        state: Option<String>,
+        /// The exit status of a command that has ended.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        exit: Option<u8>,
         /// Whether it shows a full-screen program, whose filler the model is spared.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         full_screen: bool,
@@ -39,7 +48,18 @@ pub enum Event {
     /// What one target of the call with this `id` gave, while it may still wait for others.
     /// The call's result has it again.
     #[non_exhaustive]
-    Part { id: u32, target: String, ok: bool, text: String },
+    Part {
+        id: u32,
+        target: String,
+        ok: bool,
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pane: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        state: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        exit: Option<u8>,
+    },
     /// A message that another agent typed into our pane.
     #[non_exhaustive]
     Message { text: String },

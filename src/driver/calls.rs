@@ -131,8 +131,7 @@ impl<'a> Calls<'a> {
         let changes = ready.changes;
         if changes && self.halted {
             let Announced { id, call: Call { name, .. } } = announced;
-            let text = SKIPPED.into();
-            self.log.emit(Event::Result { id, name, ok: false, text, full_screen: false });
+            self.log.emit(self.answer(Err(SKIPPED.to_owned().into())).into_result(id, name));
             return Ok(());
         }
         self.ran += 1;
@@ -202,9 +201,7 @@ impl<'a> Calls<'a> {
             }
             Arrival::Parts(parts, rest) => {
                 for Part { target, result } in parts {
-                    let Answer { ok, text, .. } =
-                        Answer::of(result, Form::WithNotes, self.executor.masking());
-                    self.log.emit(Event::Part { id, target, ok, text });
+                    self.log.emit(self.answer(result).into_part(id, target));
                 }
                 self.wait_for(announced, rest);
                 Ok(())
@@ -213,16 +210,22 @@ impl<'a> Calls<'a> {
     }
 
     fn finish(&mut self, announced: Announced, result: tools::Result<Words>) -> Result<(), Stop> {
-        let Answer { ok, mut text, full_screen, fatal, .. } =
-            Answer::of(result, Form::WithNotes, self.executor.masking());
-        if !ok && let times @ 2.. = self.failures.count(&announced.call, &text) {
-            text += &format!(
+        let mut answer = self.answer(result);
+        if !answer.ok
+            && let times @ 2.. = self.failures.count(&announced.call, &answer.text)
+        {
+            answer.text += &format!(
                 "\nThis same call has now failed {times} times. Do something else, or tell the user."
             );
         }
         let Announced { id, call: Call { name, .. } } = announced;
-        self.log.emit(Event::Result { id, name, ok, text, full_screen });
+        let fatal = answer.fatal.take();
+        self.log.emit(answer.into_result(id, name));
         fatal.map_or(Ok(()), |why| Err(Stop::failed(why)))
+    }
+
+    fn answer(&self, result: tools::Result<Words>) -> Answer {
+        Answer::of(result, Form::WithNotes, self.executor.masking())
     }
 }
 

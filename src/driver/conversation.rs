@@ -246,6 +246,9 @@ mod tests {
                 name: String::new(),
                 ok: true,
                 text: text.into(),
+                pane: None,
+                state: None,
+                exit: None,
                 full_screen: false,
             });
         }

@@ -124,7 +124,7 @@ impl Executor {
         Report {
             state: Some(look.state()),
             full_screen: is_screen && look.pane.alternate,
-            ..report
+            ..report.about(&look.pane)
         }
     }
 
@@ -132,7 +132,7 @@ impl Executor {
     fn conclude(&self, trail: &Trail, ending: Ending, running: Option<&Running>) -> Report {
         let output = match (&ending, running) {
             (Ending::Gone(_) | Ending::Command(CommandEnding::Gone(_)), _) => {
-                return Report::of(trail.output()).ended_by(ending);
+                return Report::of(trail.output()).about(&trail.look.pane).ended_by(ending);
             }
             (Ending::Command(command), Some(running)) => {
                 if !command.is_still_running() {

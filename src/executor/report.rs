@@ -1,12 +1,14 @@
 //! What an action saw of a pane. `tools::words` puts it into words.
 
-use crate::pane::ending::Ending;
+use crate::pane::ending::{CommandEnding, Ending};
 use crate::pane::listing::Pane;
 use crate::pane::look::State;
 use crate::pane::trail::{Loss, Output};
 
 #[derive(Debug, Default)]
 pub struct Report {
+    /// The pane's id.
+    pub pane: Option<String>,
     /// The pane's own text.
     pub text: String,
     pub remarks: Vec<Remark>,
@@ -69,6 +71,22 @@ impl Report {
 
     pub(super) fn ended_by(self, ending: Ending) -> Self {
         Self { ending: Some(ending), ..self }
+    }
+
+    pub(super) fn about(self, pane: &Pane) -> Self {
+        Self { pane: Some(pane.id.clone()), ..self }
+    }
+
+    /// Of a command whose end it tells.
+    pub fn exit_status(&self) -> Option<u8> {
+        let waited = self.remarks.iter().filter_map(|remark| match remark {
+            Remark::Waited(ending) => Some(ending),
+            _ => None,
+        });
+        self.ending.iter().chain(waited).find_map(|ending| match ending {
+            Ending::Command(CommandEnding::Exited(status)) => Some(*status),
+            _ => None,
+        })
     }
 
     /// Puts these remarks before its own.

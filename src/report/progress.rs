@@ -75,7 +75,7 @@ impl Progress {
                 );
                 None
             }
-            Event::Part { id, target, ok, text } => {
+            Event::Part { id, target, ok, text, .. } => {
                 self.open.get_mut(id)?.awaited.retain(|awaited| awaited != target);
                 let (heading, text) = text.split_once('\n')?;
                 Some(outcome_line(

@@ -81,15 +81,16 @@ async fn call(settings: &Settings, written: Written, stdout: Stdout) -> Result<R
     emit(Event::Call { id: CALL_ID, name: name.clone(), args })?;
     // Each pane of a wait is printed as it ends, since the caller may not wait for the last.
     let mut printed = Vec::new();
-    let on_part = |target, Answer { ok, text, .. }| match stdout {
-        Stdout::Answer => printed.push(print(&text)),
-        Stdout::Events => printed.push(emit(Event::Part { id: CALL_ID, target, ok, text })),
+    let on_part = |target, part: Answer| match stdout {
+        Stdout::Answer => printed.push(print(&part.text)),
+        Stdout::Events => printed.push(emit(part.into_part(CALL_ID, target))),
     };
-    let Answer { ok, text, exit, full_screen, .. } =
-        one_call.answer(Form::WithNotes, on_part).await;
+    let answer = one_call.answer(Form::WithNotes, on_part).await;
+    let Answer { ok, status, .. } = answer;
+    let text = answer.text.clone();
     let has_parts = !printed.is_empty();
     printed.into_iter().collect::<Result<(), Stop>>()?;
-    emit(Event::Result { id: CALL_ID, name, ok, text: text.clone(), full_screen })?;
+    emit(answer.into_result(CALL_ID, name))?;
     let text = match stdout {
         Stdout::Answer if has_parts && ok => String::new(),
         Stdout::Answer if has_parts => text.lines().next().unwrap_or_default().into(),
@@ -97,7 +98,7 @@ async fn call(settings: &Settings, written: Written, stdout: Stdout) -> Result<R
         _ => text,
     };
     if ok {
-        Ok(Response { text, status: exit.unwrap_or(SUCCESS) })
+        Ok(Response { text, status: status.unwrap_or(SUCCESS) })
     } else {
         Err(Stop::failed(text))
     }

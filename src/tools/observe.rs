@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Batching, Step, Tool, Toolset, regex};
-use super::words::{Result, brief, fail};
+use super::words::{Result, Words, brief, fail};
 use crate::executor::actions::{read, survey, wait};
 use crate::executor::{Executor, Remark, Report};
 use crate::limits;
@@ -148,7 +148,8 @@ impl Tool for Resolve {
     const TOOLSET: Toolset = Toolset::Inspect;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        Ok(executor.directory().pane(&self.label).await?.id)
+        let pane = executor.directory().pane(&self.label).await?;
+        Ok(Words::about(&pane, pane.id.clone()))
     }
 }
 
@@ -162,7 +163,7 @@ impl Tool for Id {
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
         match &executor.directory().panes().await?.own {
-            Some(own) => Ok(own.id.clone()),
+            Some(own) => Ok(Words::about(own, own.id.clone())),
             None => fail!("You run outside this server's panes, so you have none of your own."),
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::rig::{BASH, BINARY, Rig, Run, files_in, is_alive, until};
+use crate::rig::{BASH, BINARY, Rig, Run, calls, files_in, is_alive, until};
 
 /// A line that masking must cut down to its name.
 pub const SECRET: &str = "DB_PASSWORD=hunter2hunter2";
@@ -67,6 +67,42 @@ fn json_has_the_call_its_result_and_a_stop() {
         assert_eq!([&stop["event"], &stop["reason"]], ["stop", "usage"], "{words:?}");
         assert!(stop["error"].as_str().unwrap().contains(why), "{stop}");
     }
+}
+
+#[test]
+fn a_result_has_its_pane_its_state_and_an_exit_status_where_they_apply() {
+    let rig = Rig::new();
+    rig.shell("sh", BASH);
+    let at_prompt = "at shell prompt";
+    let table = [
+        (&["list"][..], json!([null, null, null])),
+        (&["read", "nowhere"], json!([null, null, null])),
+        (&["resolve", "sh"], json!(["%1", null, null])),
+        (&["name", "%0", "idler"], json!(["%0", null, null])),
+        (&["read", "idler"], json!(["%0", "running", null])),
+        (&["read", "idler", "--skip=1"], json!(["%0", null, null])),
+        (&["type", "idler", "x"], json!(["%0", null, null])),
+        (&["wait", "idler", "never", "--timeout=0.1"], json!(["%0", "running", null])),
+        (&["run", "sh", "unread"], json!(["%1", at_prompt, null])),
+        (&["read", "sh"], json!(["%1", at_prompt, null])),
+        (&["run", "sh", "(exit 7)"], json!(["%1", at_prompt, 7])),
+        (&["run", "sh", "head -n1; (exit 3)", "--timeout=1"], json!(["%1", "running", null])),
+        (&["keys", "sh", "Enter"], json!(["%1", at_prompt, null])),
+        (&["wait", "--targets", "sh,idler"], json!(["%1", at_prompt, 3])),
+        (&["new", "window"], json!(["%2", at_prompt, null])),
+        (&["kill", "%2"], json!(["%2", null, null])),
+    ];
+    let facts = |event: &serde_json::Value| json!([event["pane"], event["state"], event["exit"]]);
+    for (words, expected) in table {
+        let events = Run::of(rig.binary(&["tool", "--json"]).args(words)).events();
+        assert_eq!(facts(&events[1]), expected, "{words:?}: {events:#?}");
+    }
+    let agent =
+        rig.agent([calls(["read('sh')", "run('sh', 'false')", "wait(targets=['sh'], all=true)"])]);
+    let events = rig.run_with(&agent, &[]).exits(0).events();
+    let with_a_pane: Vec<_> = events.iter().filter(|it| it.get("pane").is_some()).collect();
+    assert_eq!(facts(with_a_pane[1]), json!(["%1", at_prompt, 1]));
+    assert_eq!(with_a_pane[2]["event"], "part");
 }
 
 #[test]

@@ -35,7 +35,8 @@ pub async fn read_earlier(
     let all: Vec<_> = look.text().lines().collect();
     let end = all.len().saturating_sub(skip);
     let text = all[end.saturating_sub(given)..end].join("\n");
-    Ok(Report::with_text(text).after([Remark::Skipped { lines: all.len() - end }]))
+    let skipped = Remark::Skipped { lines: all.len() - end };
+    Ok(Report::with_text(text).about(&look.pane).after([skipped]))
 }
 
 /// What has come since the last result that showed the pane, up to `lines` lines.

@@ -40,7 +40,12 @@ pub enum Reach<'a> {
 #[derive(Debug)]
 pub enum Changed {
     /// `place` is such as `pane %1 (build)`, and `deed` such as `kill it`.
-    In { place: String, deed: String },
+    In {
+        place: String,
+        /// Set if the place is one pane.
+        pane: Option<Box<Pane>>,
+        deed: String,
+    },
     /// It took the server's last pane.
     ServerEnded,
 }
@@ -76,7 +81,7 @@ impl Asker {
                 Consent::No { why } => return Err(Denial::SaidNo { why }.into()),
             }
         }
-        Ok(Changed::In { place, deed: request.deed })
+        Ok(Changed::In { place, pane: pane.cloned().map(Box::new), deed: request.deed })
     }
 }
 

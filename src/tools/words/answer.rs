@@ -1,17 +1,20 @@
 //! A result as its reader gets it: masked, with no control characters, and within its bound.
 
-use super::failure::Result;
+use super::facts::Facts;
+use super::failure::{Result, facts_in};
 use super::text::Words;
+use crate::event::Event;
 use crate::redact::Masking;
 use crate::{limits, text};
 
 pub struct Answer {
     pub ok: bool,
     pub text: String,
-    /// The status of a command that was run.
-    pub exit: Option<u8>,
+    facts: Facts,
+    /// What `tool run` exits with.
+    pub status: Option<u8>,
     /// Whether it shows what a full-screen program has drawn.
-    pub full_screen: bool,
+    full_screen: bool,
     /// Why tmux can't be used, if no other call could do better.
     pub fatal: Option<String>,
 }
@@ -26,7 +29,8 @@ pub enum Form {
 impl Answer {
     pub fn of(result: Result<Words>, form: Form, masking: &Masking) -> Self {
         let ok = result.is_ok();
-        let exit = result.as_ref().ok().and_then(|words| words.exit);
+        let facts = facts_in(&result);
+        let status = result.as_ref().ok().and_then(|words| words.status);
         let full_screen = result.as_ref().is_ok_and(|words| words.full_screen);
         let fatal = result.as_ref().err().and_then(|failure| failure.fatal.clone());
         let (words, bound) = match (result, form) {
@@ -39,7 +43,19 @@ impl Answer {
             Some(bytes) => text::newest(&safe, bytes),
             None => safe,
         };
-        Self { ok, text, exit, full_screen, fatal }
+        Self { ok, text, facts, status, full_screen, fatal }
+    }
+
+    /// As the result of the call with this id, to the tool of this name.
+    pub fn into_result(self, id: u32, name: String) -> Event {
+        let Self { ok, text, facts: Facts { pane, state, exit }, full_screen, .. } = self;
+        Event::Result { id, name, ok, text, pane, state, exit, full_screen }
+    }
+
+    /// As what one target of that call gave.
+    pub fn into_part(self, id: u32, target: String) -> Event {
+        let Self { ok, text, facts: Facts { pane, state, exit }, .. } = self;
+        Event::Part { id, target, ok, text, pane, state, exit }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Why a call failed, for the model: what was tried, why it failed, and what to call next.
 
+use super::facts::Facts;
 use super::refusal;
-use super::report::remark;
+use super::report::{remark, state_word};
 use super::text::Words;
 use crate::executor::{Denial, Error, Remark};
 use crate::pane::listing::Pane;
@@ -15,6 +16,7 @@ pub type Result<T> = std::result::Result<T, Failure>;
 #[derive(Debug)]
 pub struct Failure {
     pub(super) words: String,
+    pub(super) facts: Box<Facts>,
     /// Why tmux can't be used, if no other call could do better.
     pub(super) fatal: Option<String>,
 }
@@ -37,7 +39,7 @@ impl Failure {
 
 impl From<String> for Failure {
     fn from(words: String) -> Self {
-        Self { words, fatal: None }
+        Self { words, facts: Box::default(), fatal: None }
     }
 }
 
@@ -47,8 +49,22 @@ impl From<Error> for Failure {
             Error::Tmux(error) if error.is_fatal() => Some(error.to_string()),
             _ => None,
         };
-        Self { words: explain(error), fatal }
+        Self { facts: Box::new(facts_of(&error)), words: explain(error), fatal }
     }
+}
+
+pub(super) fn facts_in(result: &Result<Words>) -> Facts {
+    result.as_ref().map_or_else(|failure| *failure.facts.clone(), |words| words.facts.clone())
+}
+
+fn facts_of(error: &Error) -> Facts {
+    let (pane, state) = match error {
+        Error::Refused { look, .. } => (Some(look.pane.id.clone()), Some(look.state())),
+        Error::NoPatternShowed { seen, .. } => (seen.pane.clone(), seen.state.clone()),
+        Error::LabelLeftOver { refusal, .. } => return facts_of(refusal),
+        _ => (None, None),
+    };
+    Facts { pane, state: state.as_ref().map(state_word), exit: None }
 }
 
 impl From<BadName> for Failure {

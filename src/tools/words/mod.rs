@@ -5,6 +5,7 @@
 mod answer;
 mod board;
 mod explanation;
+mod facts;
 mod failure;
 mod preference;
 mod refusal;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::facts::Facts;
 use super::text::Words;
 use crate::executor::{Remark, Report};
 use crate::pane::ending::{CommandEnding, Ending, Gone, Match, ReplyEnding};
@@ -15,13 +16,18 @@ impl From<Report> for Words {
         let mut notes: Vec<_> = report.remarks.iter().map(remark).collect();
         notes.extend(report.ending.as_ref().map(ending));
         notes.extend(report.state.as_ref().map(state_line));
-        let exit = match report.ending {
+        let status = match report.ending {
             Some(Ending::Command(command)) => Some(command.exit_status()),
             _ => None,
         };
+        let facts = Facts {
+            pane: report.pane.clone(),
+            state: report.state.as_ref().map(state_word),
+            exit: report.exit_status(),
+        };
         let is_output = !matches!(report.ending, None | Some(Ending::Reply(_)));
         let body = if is_output { start_and_end(report.text) } else { report.text };
-        Self { body, notes, bare: None, exit, full_screen: report.full_screen }
+        Self { body, notes, bare: None, facts, status, full_screen: report.full_screen }
     }
 }
 
@@ -60,6 +66,11 @@ pub fn state_line(state: &State) -> String {
         Some(activity) => format!("[foreground: {program}] [{}]", doing(activity)),
         None => format!("[foreground: {program}]"),
     }
+}
+
+/// Scripts compare these words, so they stay as they are.
+pub(super) fn state_word(state: &State) -> String {
+    state.doing.map_or("running", doing).into()
 }
 
 pub fn doing(doing: Doing) -> &'static str {

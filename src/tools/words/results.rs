@@ -2,6 +2,7 @@
 
 use indoc::formatdoc;
 
+use super::facts::Facts;
 use super::report::doing;
 use super::text::Words;
 use crate::executor::actions::input::InputResult;
@@ -22,7 +23,9 @@ const BRIDGE_COLUMNS: usize = 6;
 impl From<InputResult> for Words {
     fn from(result: InputResult) -> Self {
         match result {
-            InputResult::Typed(pane) => format!("Typed into {pane}, with no Enter.").into(),
+            InputResult::Typed(pane) => {
+                Self::about(&pane, format!("Typed into {pane}, with no Enter."))
+            }
             InputResult::Settled(report) => report.into(),
             InputResult::EnterNotNeeded => {
                 "Enter was not sent: the message has been submitted already.".into()
@@ -33,14 +36,18 @@ impl From<InputResult> for Words {
 
 impl From<Delivered> for Words {
     fn from(delivered: Delivered) -> Self {
-        format!("Delivered to {}, and submitted.", delivered.look.pane).into()
+        let pane = &delivered.look.pane;
+        Self::about(pane, format!("Delivered to {pane}, and submitted."))
     }
 }
 
 impl From<Changed> for Words {
     fn from(changed: Changed) -> Self {
         match changed {
-            Changed::In { place, deed } => format!("Done in {place}: {deed}.").into(),
+            Changed::In { place, pane, deed } => Self {
+                facts: pane.map(|pane| Facts::of_pane(&pane)).unwrap_or_default(),
+                ..format!("Done in {place}: {deed}.").into()
+            },
             Changed::ServerEnded => "Done. The tmux server has ended.".into(),
         }
     }

@@ -1,6 +1,7 @@
 //! The results of one wait on several panes, each under its pane's name.
 
-use super::failure::{Result, named};
+use super::facts::Facts;
+use super::failure::{Failure, Result, facts_in, named};
 use super::text::Words;
 use crate::limits::RESULT_BYTES;
 use crate::pane::listing::Pane;
@@ -14,18 +15,28 @@ pub struct Section {
     pane: Pane,
     ok: bool,
     text: String,
+    facts: Facts,
 }
 
 impl Section {
     pub fn new(target: String, pane: Pane, result: Result<Words>) -> Self {
         let ok = result.is_ok();
+        let facts = facts_in(&result);
         let text = result.map_or_else(|failure| failure.words, Words::with_notes);
-        Self { target, pane, ok, text }
+        Self { target, pane, ok, text, facts }
     }
 
     pub fn alone(&self) -> Result<Words> {
-        let text = self.heading() + &self.text;
-        if self.ok { Ok(text.into()) } else { Err(text.into()) }
+        self.as_result(self.heading() + &self.text)
+    }
+
+    fn as_result(&self, text: String) -> Result<Words> {
+        let facts = self.facts.clone();
+        if self.ok {
+            Ok(Words { facts, ..text.into() })
+        } else {
+            Err(Failure { facts: Box::new(facts), ..text.into() })
+        }
     }
 
     fn heading(&self) -> String {
@@ -49,7 +60,11 @@ pub fn joined(mut sections: Vec<Section>, still_going: &[Pane]) -> Result<Words>
     text::share_room(sections.iter_mut().map(|section| &mut section.text).collect(), room);
     let texts: Vec<_> = sections.iter().map(|it| it.heading() + &it.text).collect();
     let text = head + &texts.join("\n");
-    if failed == 0 { Ok(text.into()) } else { Err(text.into()) }
+    match &sections[..] {
+        [only] => only.as_result(text),
+        _ if failed == 0 => Ok(text.into()),
+        _ => Err(text.into()),
+    }
 }
 
 fn some_of(panes: &[Pane]) -> String {

@@ -1,5 +1,8 @@
 //! A result in words, before it is masked.
 
+use super::facts::Facts;
+use crate::pane::listing::Pane;
+
 /// A tool may return anything that turns into this, a `String` included.
 #[derive(Debug, Default)]
 pub struct Words {
@@ -8,13 +11,18 @@ pub struct Words {
     pub(super) notes: Vec<String>,
     /// What `tmux-bridge` prints, where that is not the body.
     pub(super) bare: Option<String>,
-    /// The status of a command that was run.
-    pub(super) exit: Option<u8>,
+    pub(super) facts: Facts,
+    /// What `tool run` exits with. Unlike the command's own status, it is also set if that still runs.
+    pub(super) status: Option<u8>,
     /// Whether the body is what a full-screen program has drawn.
     pub(super) full_screen: bool,
 }
 
 impl Words {
+    pub fn about(pane: &Pane, body: String) -> Self {
+        Self { facts: Facts::of_pane(pane), ..body.into() }
+    }
+
     pub(super) fn with_notes(self) -> String {
         let body = Some(self.body).filter(|body| !body.is_empty());
         body.into_iter().chain(self.notes).collect::<Vec<_>>().join("\n")

@@ -52,7 +52,7 @@ impl Reply {
         let is_final = ending.is_final();
         let exact = transcript.as_mut().and_then(|it| it.now()?.reply(&replying.answer.text));
         let report = if let ReplyEnding::TypedToUs(messages) = &ending {
-            Report::with_text(messages.join("\n"))
+            Report::with_text(messages.join("\n")).about(&look.pane)
         } else if let Some(text) = exact {
             executor.show(look, Report::with_text(text).after(question_in(look)))
         } else if is_final && replying.needs_paging(look) {
