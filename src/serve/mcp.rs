@@ -123,6 +123,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        // MCP has an error of its own for this. All else that fails is a result, for the model to read.
+        if self.toolbox.find(&request.name).is_none() {
+            return Err(ErrorData::invalid_params(self.toolbox.no_such(&request.name), None));
+        }
         let named = request.arguments.into_iter().flatten().collect();
         let written = Written { name: request.name.into(), positional: Vec::new(), named };
         let result = match self.call(written, &context).await {

@@ -106,10 +106,20 @@ fn the_nine_tools_of_tmux_bridge_keep_their_arguments_and_get_hints() {
 }
 
 #[test]
+fn an_unknown_tool_is_an_error_of_the_protocol() {
+    let rig = Rig::new();
+    let mut client = Client::start(&rig, &[]);
+    client.send(json!({"id": "typo", "method": "tools/call", "params": {"name": "tmux_raed"}}));
+    let error = &client.next(|message| message["id"] == "typo")["error"];
+    assert_eq!(error["code"], -32602);
+    assert!(error["message"].as_str().unwrap().contains("tmux_read?"), "{error}");
+    client.call("tmux_list", json!({})).gave("%0");
+}
+
+#[test]
 fn a_failed_call_is_a_result() {
     let rig = Rig::new();
     let (pane, mut client) = (rig.recorder("rec"), Client::start(&rig, &[]));
-    client.call("tmux_raed", json!({})).failed("tmux_read?");
     client
         .call("tmux_read", json!({"target": "rec", "lines": "many"}))
         .failed("`lines` must be a whole number");
