@@ -18,6 +18,8 @@ const OUTPUT_BYTES: usize = 96 * MIB;
 /// What a client says when there is no server, or when the server goes away.
 const NO_SERVER: [&str; 5] =
     ["no server running", "server exited", "lost server", "(No such file", "(Connection refused"];
+/// What it says when the server drops it. 3.6 drops each client up to 3.4.
+const HUNG_UP: &str = "server exited unexpectedly";
 
 /// Which tmux, and which of its servers. Commands go through a `Reader` or a `Writer`.
 #[derive(Debug, Clone)]
@@ -96,12 +98,34 @@ impl Tmux {
         if let Some(outputs) = unframe(&output.stdout, &nonce, commands.len()) {
             return Ok(Printed { outputs, errors });
         }
+        if errors.contains(HUNG_UP) && self.keeps_hanging_up().await? {
+            return Err(Error::OlderThanServer {
+                client: self.version().await?,
+                binary: self.path(),
+            });
+        }
         if errors.is_empty() || NO_SERVER.iter().any(|sign| errors.contains(sign)) {
             return Err(Error::NoServer);
         }
         // An old tmux fails in ways that don't say so.
         self.version().await?;
         Err(Error::Broken(errors))
+    }
+
+    /// A server that is ending hangs up too, but is soon gone.
+    async fn keeps_hanging_up(&self) -> Result<bool, Error> {
+        for pause in [10, 50, 250].map(Duration::from_millis) {
+            tokio::time::sleep(pause).await;
+            if !self.start(&["has-session"], "", TIMEOUT).await?.stderr.contains(HUNG_UP) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The client's whole path, if it can be found.
+    pub(super) fn path(&self) -> PathBuf {
+        which::which(&self.binary).unwrap_or_else(|_| self.binary.clone())
     }
 
     pub(super) fn client(&self) -> tokio::process::Command {

@@ -13,6 +13,12 @@ pub enum Error {
     Missing { binary: String, why: String },
     #[error("{0} is too old. Install tmux 3.2 or newer, or name one with --tmux")]
     TooOld(String),
+    #[error(
+        "a tmux server is running, but it hangs up on {client} ({}), as a newer one does. Put the \
+         tmux that started it first in PATH, or name that with --tmux; `which -a tmux` lists them",
+        binary.display()
+    )]
+    OlderThanServer { client: String, binary: PathBuf },
     #[error("there is no tmux socket at {}. Check -S, -L and TMUX_BRIDGE_SOCKET, or start that server", .0.display())]
     NoSocket(PathBuf),
     #[error("tmux did not answer within {} s. Check whether its server is stopped or held up by a hook", .0.as_secs())]

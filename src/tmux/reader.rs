@@ -75,7 +75,7 @@ impl Reader {
 
     /// The client's whole path, if it can be found.
     pub fn binary(&self) -> PathBuf {
-        which::which(&self.0.binary).unwrap_or_else(|_| self.0.binary.clone())
+        self.0.path()
     }
 
     /// Whether the user named the socket, so that another client must name it too.

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::process::Child;
 
+use crate::model::program;
 use crate::rig::{Agent, BASH, Rig, Run, calls, files_in, is_alive, signal, until};
 
 fn start(rig: &Rig, agent: &Agent) -> Child {
@@ -190,4 +191,21 @@ fn a_signal_ends_a_run_whose_reader_has_stalled() {
         until("its end", || run.try_wait().unwrap().is_some());
         assert_eq!(run.wait().unwrap().code(), Some(143), "with {option}");
     }
+}
+
+#[test]
+#[ignore = "needs scripts/test --all"]
+fn a_client_that_is_older_than_the_server_is_named() {
+    let mut rig = Rig::without_server();
+    let path = rig.env["PATH"].clone();
+    let folder_of = |version| program("python").with_file_name(format!("../tmux-{version}/bin"));
+    rig.env.insert("PATH".into(), format!("{}:{path}", folder_of("3.6a").display()));
+    rig.tmux(&["-f", "/dev/null", "new-session", "-d", "exec sleep 9999"]);
+    let old = format!("--tmux={}/tmux", folder_of("3.4").display());
+    let why = "it hangs up on tmux 3.4";
+    rig.exec(&["tool", &old, "list"]).exits(1).says(why).says("--tmux");
+    assert!(rig.exec(&["doctor", &old]).stdout.contains(why));
+    let agent = rig.agent([calls(["run('touch ran')"])]);
+    rig.run_with(&agent, &[&old]).exits(1).says(why);
+    rig.exec(&["tool", "list"]).exits(0);
 }
