@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, Args, CommandFactory, Parser, Subcommand};
 
-use crate::config::{AGENT, Choices, Resume};
+use crate::config::{AGENT, Choices, Resume, without_switch_value};
 use crate::report::Verbosity;
 use crate::serve::ToolArgs;
 
@@ -16,14 +16,17 @@ const EXAMPLES: &str = indoc::indoc! {r#"
       kimi-tmux --read-only what is failing in the build pane
       kimi-tmux demo"#
 };
+const USAGE: &str = "kimi-tmux [OPTIONS] [TASK]...\n       kimi-tmux <COMMAND>";
+const CONVERSATION: &str = "Conversation";
+const OUTPUT: &str = "Output";
 const MORE: &str = indoc::indoc! {"
     Exit: 0 answered, 1 agent or tmux failed, 2 wrong usage, 3 out of rounds, 128+N signal N.
-    Defaults for the options go in ~/.config/kimi-tmux/config.toml."
+    Defaults for the options go in ~/.config/kimi-tmux/config.toml. Undo one as in --confirm=false."
 };
 
 #[derive(Debug, Parser)]
 #[command(name = "kimi-tmux", version, about = EXAMPLES, long_about = None, after_help = MORE, max_term_width = 110)]
-#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true, override_usage = USAGE)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -32,19 +35,18 @@ pub struct Cli {
 }
 
 #[derive(Debug, Parser)]
-#[command(name = "kimi-tmux", version)]
+#[command(name = "kimi-tmux", version, override_usage = USAGE)]
 pub struct TaskArgs {
-    /// The task. With none, on a terminal, as with -i
-    #[arg(value_name = "PROMPT")]
+    #[arg(value_name = "TASK", hide = true)]
     pub words: Vec<String>,
-    /// After the answer, take a follow-up
-    #[arg(short, long)]
+    /// Stay open for follow-ups. On a terminal, so does kimi-tmux with no task
+    #[arg(short, long, help_heading = CONVERSATION)]
     pub interactive: bool,
     /// Go on with the last run from this folder
-    #[arg(short = 'c', long = "continue", conflicts_with = "resume")]
+    #[arg(short = 'c', long = "continue", conflicts_with = "resume", help_heading = CONVERSATION)]
     pub continue_last: bool,
     /// Go on with this run
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", help_heading = CONVERSATION)]
     pub resume: Option<String>,
     /// Print events as JSON lines on stdout
     #[arg(long)]
@@ -69,7 +71,7 @@ pub enum Command {
     Agents,
     /// List earlier runs, or show one
     Runs { id: Option<String> },
-    /// Call one tool, for agents that have a shell; alone, list them
+    /// Call one tool yourself, with no model; alone, list them
     Tool(ToolArgs),
     /// Serve the tools over MCP on stdio
     #[cfg(feature = "mcp")]
@@ -147,4 +149,21 @@ pub fn command() -> clap::Command {
     Cli::command().mut_subcommands(|sub| {
         if ["tool", "mcp"].contains(&sub.get_name()) { sub.mut_args(hide) } else { sub }
     })
+}
+
+/// The same, for the help, the man page and completions.
+pub fn command_as_shown() -> clap::Command {
+    command()
+        .mut_args(without_switch_value)
+        .mut_subcommands(|sub| sub.mut_args(without_switch_value))
+}
+
+/// The help of a task alone would not list the subcommands.
+pub fn print_help() -> std::io::Result<()> {
+    let mut command = command_as_shown();
+    // This adds --help and --version, which need a heading too.
+    command.build();
+    let grouped =
+        |arg: Arg| if arg.get_help_heading().is_none() { arg.help_heading(OUTPUT) } else { arg };
+    command.mut_args(grouped).print_help()
 }

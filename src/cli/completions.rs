@@ -2,7 +2,7 @@
 
 use clap_complete::Shell;
 
-use super::args::{Completions, command};
+use super::args::{Completions, command_as_shown as command};
 use crate::event::Stop;
 use crate::report::{Exit, SUCCESS, print};
 

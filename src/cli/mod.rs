@@ -96,19 +96,22 @@ async fn task(words: &[OsString], signals: &mut Signals) -> Exit {
     Ok(task::main(args, Sources::read, PipedInput::Read, signals).await)
 }
 
-/// The help of a task alone would not list the subcommands.
 fn help() -> u8 {
-    match args::command().print_help() {
+    match args::print_help() {
         Ok(()) => SUCCESS,
         Err(_) => Stop::new(Reason::Failed).exit_code(),
     }
 }
 
 async fn subcommand(words: Vec<OsString>, signals: &mut Signals) -> Exit {
-    let matches = args::command().try_get_matches_from(words);
+    let matches = args::command().try_get_matches_from(&words);
     let command = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.command.ok_or_else(|| Stop::usage("no command was given. See --help"))?,
-        Err(error) => return Ok(explain(&error)),
+        Err(error) => {
+            let is_help = |error: &clap::Error| error.kind() == ErrorKind::DisplayHelp;
+            let help = args::command_as_shown().try_get_matches_from(words).err().filter(is_help);
+            return Ok(explain(help.as_ref().filter(|_| is_help(&error)).unwrap_or(&error)));
+        }
     };
     match command {
         Command::Demo(args) => demo::main(args, signals).await,

@@ -14,6 +14,6 @@ pub use agents::Agents;
 pub use environment::Environment;
 #[cfg(feature = "mcp")]
 pub use environment::lost_variables;
-pub use options::{AGENT, Choices};
+pub use options::{AGENT, Choices, without_switch_value};
 pub use settings::Settings;
 pub use sources::{Earlier, Resume, Sources};

@@ -6,7 +6,7 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::{Arg, Args};
+use clap::{Arg, ArgAction, Args};
 use serde::{Deserialize, Serialize};
 
 use super::seconds::Seconds;
@@ -16,8 +16,7 @@ use crate::tools::{Context, Toolset};
 pub const AGENT: &str = "Agent";
 const TMUX: &str = "Which tmux";
 const LIMITS: &str = "Limits";
-/// The `value_name` of a flag that is on or off. The help shows it as `--flag[=<false>]`, and
-/// `as_switch` finds such flags by it.
+/// The `value_name` of a flag that is on or off, by which `as_switch` finds it.
 const SWITCH: &str = "false";
 
 /// What becomes of an option when its run is continued.
@@ -68,20 +67,20 @@ options! {
     /// The agent's model
     #[arg(short, long, value_name = "NAME", help_heading = AGENT)]
     model: String => Kept,
-    /// Replies whose tool calls are run [default: 5]
+    /// How many of its replies may call tools [default: 5]
     #[arg(short, long, value_name = "N", help_heading = AGENT, value_parser = rounds)]
     rounds: NonZeroU32 => Forgotten,
-    /// For one reply of the agent [default: 600]
+    /// How long one reply may take [default: 600]
     #[arg(long, value_name = "SECS", help_heading = AGENT)]
     timeout: Seconds => Forgotten,
-    /// Show the model none, list or screens (default) [env: KIMI_TMUX_CONTEXT]
+    /// Show it none, list or screens (default) of tmux [env: KIMI_TMUX_CONTEXT]
     #[arg(long, value_name = "WHAT", help_heading = AGENT, ignore_case = true, hide_possible_values = true)]
     context: Context => Kept,
     /// Keep no record of the run
     #[arg(long, value_name = SWITCH, help_heading = AGENT)]
     no_save: bool => Forgotten,
 
-    /// Start CMD, with a line of text, when the task ends or needs you
+    /// Run CMD with a line of text when the task ends or needs you
     #[arg(long, value_name = "CMD")]
     notify: String => Forgotten,
 
@@ -94,14 +93,14 @@ options! {
     /// The tmux to run
     #[arg(long, value_name = "BIN", help_heading = TMUX)]
     tmux: PathBuf => Forgotten,
-    /// Where commands with no target run [default: agent]
+    /// Where commands run if the model names no pane [default: agent]
     #[arg(long, value_name = "NAME", help_heading = TMUX)]
     session: String => Kept,
 
-    /// Only look: the inspect tools alone
+    /// Only read panes, and change nothing
     #[arg(long, value_name = SWITCH, help_heading = LIMITS)]
     read_only: bool => Kept,
-    /// See and write only this pane, and open none; repeatable
+    /// Use only this pane, and open none; can be repeated
     #[arg(long, value_name = "TARGET", help_heading = LIMITS)]
     pane: Vec<String> => Kept,
     /// Ask before each call that changes anything
@@ -141,6 +140,18 @@ fn as_switch(arg: Arg) -> Arg {
         .require_equals(true)
         .default_missing_value("true")
         .hide_possible_values(true)
+}
+
+/// A switch as the help shows it: with no value, since few will ever give one.
+pub fn without_switch_value(arg: Arg) -> Arg {
+    if !arg.is_require_equals_set() {
+        return arg;
+    }
+    arg.action(ArgAction::SetTrue)
+        .num_args(0)
+        .value_name(None)
+        .require_equals(false)
+        .hide_possible_values(false)
 }
 
 fn rounds(text: &str) -> Result<NonZeroU32, &'static str> {

@@ -212,6 +212,10 @@ fn completions_load_in_their_shells() {
         Run::of(rig.command(shell).arg("-n").arg(rig.write(shell, &script))).exits(0);
     }
     assert!(rig.exec(&["completions", "man"]).stdout.contains(".SH OPTIONS"));
+    for page in [&["--help"][..], &["doctor", "-h"], &["tool", "-h"], &["completions", "man"]] {
+        let help = rig.exec(page).exits(0).stdout;
+        assert!(help.contains("confirm") && !help.contains("[="), "{help}");
+    }
     let help = rig.exec(&["--help"]).exits(0).stdout;
     assert!(
         help.lines().count() <= 60 && help.lines().nth(2).unwrap().contains("kimi-tmux \""),
