@@ -135,7 +135,7 @@ impl<'a> Calls<'a> {
             return Ok(());
         }
         self.ran += 1;
-        let mut start = pin!(ready.start(self.executor, Form::WithNotes));
+        let mut start = pin!(ready.start(self.executor));
         // A message may wait long for a busy receiver, and earlier ones are answered meanwhile.
         let started = loop {
             tokio::select! {

@@ -9,6 +9,7 @@ const PLAIN: [(&str, char); 5] =
 const MOVING: [&str; 8] = ["Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown"];
 const OTHER: [&str; 14] =
     ["Insert", "Delete", "F1", "F2", "F3", "F4", "F5", "F6", "F7", "F8", "F9", "F10", "F11", "F12"];
+const EXTENDED_ENTERS: [&str; 2] = ["S-Enter", "C-Enter"];
 const SYNONYMS: [(&str, &str); 14] = [
     ("Return", "Enter"),
     ("Esc", "Escape"),
@@ -67,8 +68,18 @@ impl Key {
         })
     }
 
+    /// The same, and also Enter with Shift or Control. tmux can send those only to a program that has
+    /// asked for extended keys. Any other gets a plain Enter, or up to tmux 3.4 maybe the key's name.
+    pub fn parse_extended(written: &str) -> Result<Self, String> {
+        match EXTENDED_ENTERS.into_iter().find(|name| name.eq_ignore_ascii_case(written)) {
+            Some(name) => Ok(Self { name: name.into(), character: None }),
+            None => Self::parse(written),
+        }
+    }
+
+    /// Whether it may submit a line.
     pub fn submits(&self) -> bool {
-        matches!(self.character, Some('\r' | '\n'))
+        matches!(self.character, Some('\r' | '\n')) || EXTENDED_ENTERS.contains(&&*self.name)
     }
 
     pub fn cancels(&self) -> bool {

@@ -71,6 +71,20 @@ pub struct Capture {
     pub text: String,
 }
 
+impl Place {
+    /// What follows `session:` in the target, if it names this session. From tmux 3.7 a name may
+    /// hold a `:` itself, so the target can't just be split.
+    pub fn after_session<'a>(&self, target: &'a str) -> Option<&'a str> {
+        [&self.session, &self.session_id]
+            .into_iter()
+            .find_map(|name| target.strip_prefix(name.as_str())?.strip_prefix(':'))
+    }
+
+    pub fn is_in_session(&self, name_or_id: &str) -> bool {
+        self.session == name_or_id || self.session_id == name_or_id
+    }
+}
+
 impl Pane {
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         std::iter::once(&self.place).chain(&self.other_places)

@@ -10,6 +10,7 @@ pub mod carrier;
 pub mod claim;
 pub mod claimant;
 pub mod command;
+mod current;
 pub mod delivery;
 pub mod ending;
 pub mod exits;

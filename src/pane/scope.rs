@@ -92,17 +92,15 @@ fn a_place_in<'a>(
     target: &str,
     runs_agent: RunsAgent,
 ) -> Result<&'a Place, Miss> {
-    let session = target.strip_suffix(':').unwrap_or(target);
-    let mut places = panes.visible.iter().flat_map(Pane::places);
-    if let Some(named) =
-        places.find(|place| place.session == session || place.session_id == session)
+    let places = || panes.visible.iter().flat_map(Pane::places);
+    let named = places().find(|place| place.is_in_session(target));
+    if let Some(named) = named.or_else(|| places().find(|it| it.after_session(target) == Some("")))
     {
         return Ok(named);
     }
     // A pane can be in several sessions. The one that the target spells out is meant.
     let pane = a_pane_in(panes, target, runs_agent)?;
-    let spelled_out =
-        pane.places().find(|place| target.starts_with(&format!("{}:", place.session)));
+    let spelled_out = pane.places().find(|place| place.after_session(target).is_some());
     Ok(spelled_out.unwrap_or(&pane.place))
 }
 

@@ -33,6 +33,11 @@ pub enum Miss {
         target: String,
         panes: Vec<Pane>,
     },
+    /// It follows the user's focus, and now means a pane that was not read under it.
+    NotReadAs {
+        target: String,
+        pane: Box<Pane>,
+    },
     /// It meant another pane at each look.
     Unsteady,
     /// The window or session of this name also holds panes that are out of reach.
@@ -181,12 +186,12 @@ impl Panes {
     /// Whether the pane is at `session`, `session:window`, `session:window.pane`, a window's id, or
     /// the index of a window in our session.
     fn is_at(&self, pane: &Pane, target: &str) -> bool {
-        let (session, window) = target.split_once(':').unwrap_or((target, ""));
         let is_index = target.starts_with(|c: char| c.is_ascii_digit());
         let fits = |place: &Place| {
-            let is_named = place.session == session || place.session_id == session;
+            let is_in = |window: &str| window.is_empty() || is_in_window(pane, place, window);
             let is_ours = self.session_id.as_ref().is_none_or(|id| *id == place.session_id);
-            (is_named && (window.is_empty() || is_in_window(pane, place, window)))
+            place.is_in_session(target)
+                || place.after_session(target).is_some_and(is_in)
                 || (is_index && is_ours && is_in_window(pane, place, target))
         };
         pane.window_id == target || pane.places().any(fits)

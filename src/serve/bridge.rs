@@ -60,7 +60,8 @@ async fn write(name: &str, positional: Vec<Value>) -> Result<String, Stop> {
 }
 
 async fn call(name: &str, positional: Vec<Value>) -> Result<String, Stop> {
-    let settings = Sources::read(Choices::default())?.settings()?;
+    let mut settings = Sources::read(Choices::default())?.settings()?;
+    settings.toolbox = settings.toolbox.like_smux();
     let written = Written { name: name.into(), positional, named: Vec::new() };
     let answer = OneCall::prepare(&settings, written).await?.answer(Form::Bare, |_, _| {}).await;
     if answer.ok { Ok(answer.text) } else { Err(Stop::failed(answer.text)) }

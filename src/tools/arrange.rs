@@ -38,7 +38,7 @@ impl Tool for Name {
     const HARMLESS: bool = true;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        Ok(arrange::label(executor, &self.target, &self.label).await?)
+        Ok(arrange::label(executor, &self.target, &self.label, arrange::IfTaken::Refuse).await?)
     }
 }
 

@@ -86,7 +86,7 @@ impl Tool for Send {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let mut keys = keys(&self.keys)?;
+        let mut keys = keys(&self.keys, Key::parse)?;
         let patience = Patience { idle: seconds(self.idle)?, timeout: seconds(self.timeout)? };
         if self.enter && !keys.last().is_some_and(Key::submits) {
             keys.push(Key::enter());
@@ -109,7 +109,7 @@ impl Tool for Send {
 #[derive(Deserialize, JsonSchema)]
 pub struct Message {
     /// The agent's pane.
-    target: String,
+    pub(super) target: String,
     /// The message.
     text: String,
     /// Wait until it has answered, asks something or exits.
@@ -152,7 +152,7 @@ impl Tool for Message {
 #[derive(Deserialize, JsonSchema)]
 pub struct Type {
     /// The pane.
-    target: String,
+    pub(super) target: String,
     /// At most 1 MiB.
     text: String,
 }
@@ -185,17 +185,20 @@ impl Tool for Keys {
     const TOOLSET: Toolset = Toolset::Execute;
 
     async fn run(self, executor: &Executor) -> Result<impl Into<Step<'_>>> {
-        let strokes = Strokes { keys: keys(&self.keys)?, ..Strokes::default() };
-        let Some(sent) = input::send_strokes(executor, &self.target, &strokes).await? else {
-            return Ok(Step::from(InputResult::EnterNotNeeded));
-        };
-        Ok(Step::Looking(Box::pin(async { Ok(input::screen_after(executor, sent).await?.into()) })))
+        let strokes = Strokes { keys: keys(&self.keys, Key::parse)?, ..Strokes::default() };
+        Ok(match input::send_strokes(executor, &self.target, &strokes).await? {
+            Some(sent) => InputResult::Settled(input::screen_after(executor, sent).await?),
+            None => InputResult::EnterNotNeeded,
+        })
     }
 }
 
-fn keys(names: &[String]) -> Result<Vec<Key>> {
+pub(super) fn keys(
+    names: &[String],
+    parse: fn(&str) -> std::result::Result<Key, String>,
+) -> Result<Vec<Key>> {
     if names.len() > limits::KEYS {
         fail!("No key was sent: one call presses at most {}.", limits::KEYS);
     }
-    names.iter().map(|name| Ok(Key::parse(name)?)).collect()
+    names.iter().map(|name| Ok(parse(name)?)).collect()
 }

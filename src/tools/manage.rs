@@ -75,7 +75,14 @@ impl Tool for Manage {
         };
         let scope = executor.directory().scope(needed(&self.target, "target")?, level).await?;
         if let (Action::Rename, Level::Pane) = (self.action, level) {
-            return Ok(arrange::label(executor, &scope.id, self.value()?).await?.into());
+            return Ok(arrange::label(
+                executor,
+                &scope.id,
+                self.value()?,
+                arrange::IfTaken::Refuse,
+            )
+            .await?
+            .into());
         }
         let change = self.change(executor.directory(), level).await?;
         Ok(arrange::change(executor, &scope, change, &self.deed()).await?.into())

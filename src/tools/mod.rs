@@ -8,6 +8,7 @@ mod manage;
 mod observe;
 mod registry;
 mod scene;
+mod smux;
 #[cfg(test)]
 mod tests;
 mod tool;

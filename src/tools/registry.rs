@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::tool::{Batching, Step, Tool, Toolset};
 use super::words::Result;
-use super::{arrange, input, inspect, manage, observe, wait};
+use super::{arrange, input, inspect, manage, observe, smux, wait};
 use crate::call::Signature;
 use crate::executor::Executor;
 
@@ -34,6 +34,17 @@ pub static REGISTRY: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<arrange::Kill>(),
         entry::<manage::Manage>(),
         entry::<arrange::Teardown>(),
+    ]
+});
+
+/// What stands in for the tools of the same names, under the name `tmux-bridge`.
+pub static LIKE_SMUX: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        entry::<smux::Read>(),
+        entry::<smux::Message>(),
+        entry::<smux::Type>(),
+        entry::<smux::Keys>(),
+        entry::<smux::Name>(),
     ]
 });
 

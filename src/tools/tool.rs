@@ -45,8 +45,6 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
 /// What a tool has done so far.
 pub enum Step<'a> {
     Done(Words),
-    /// It has acted, and the rest only looks at what came of that.
-    Looking(BoxFuture<'a, Result<Words>>),
     /// It has acted, and the rest is waiting, which can run beside other calls.
     Waiting(Rest<'a>),
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::alias;
-use super::registry::{Entry, REGISTRY, Start};
+use super::registry::{Entry, LIKE_SMUX, REGISTRY, Start};
 use super::tool::{Arrival, Batching, Part, Rest, Step, Tool, Toolset};
 use super::words::{Answer, Failure, Form, Words, with_preference};
 use crate::call::{Call, Written};
@@ -39,6 +39,15 @@ impl Toolbox {
             is_chosen && !removed.contains(name) && (only_looks || !grant.read_only)
         });
         Ok(Self { granted, withheld })
+    }
+
+    /// The same tools, some of them as smux's `tmux-bridge` has them.
+    pub fn like_smux(mut self) -> Self {
+        for entry in &mut self.granted {
+            let is_its_twin = |twin: &&Entry| twin.signature.name == entry.signature.name;
+            *entry = LIKE_SMUX.iter().find(is_its_twin).unwrap_or(entry);
+        }
+        self
     }
 
     fn full_names(&self, names: &[String]) -> Result<Vec<&'static str>, String> {
@@ -120,26 +129,21 @@ pub enum Started<'a> {
 }
 
 impl Ready {
-    pub async fn start(self, executor: &Executor, form: Form) -> Started<'_> {
+    pub async fn start(self, executor: &Executor) -> Started<'_> {
         let step = (self.start)(executor).await;
         let target = self.call.args.get("target").and_then(Value::as_str);
         let preference = target.and_then(|target| executor.directory().preference(target));
         let noted = move |result| with_preference(result, preference.as_ref());
-        Started::Ended(match (step, form) {
-            (Ok(Step::Waiting(rest)), _) => {
-                return Started::Waiting(Box::pin(async move {
-                    match rest.await {
-                        Arrival::End(result) => Arrival::End(noted(result)),
-                        parts => parts,
-                    }
-                }));
-            }
-            // tmux-bridge prints nothing of a write, so nothing may count as shown.
-            (Ok(Step::Looking(_)), Form::Bare) => Ok(Words::default()),
-            (Ok(Step::Looking(rest)), Form::WithNotes) => noted(rest.await),
-            (Ok(Step::Done(words)), _) => noted(Ok(words)),
-            (Err(failure), _) => noted(Err(failure)),
-        })
+        match step {
+            Ok(Step::Waiting(rest)) => Started::Waiting(Box::pin(async move {
+                match rest.await {
+                    Arrival::End(result) => Arrival::End(noted(result)),
+                    parts => parts,
+                }
+            })),
+            Ok(Step::Done(words)) => Started::Ended(noted(Ok(words))),
+            Err(failure) => Started::Ended(noted(Err(failure))),
+        }
     }
 
     /// Runs the call to its end. `on_part` gets each target's result as it comes, if there are several.
@@ -150,7 +154,7 @@ impl Ready {
         mut on_part: impl FnMut(String, Answer),
     ) -> Answer {
         let answer_of = |result| Answer::of(result, form, executor.masking());
-        let mut rest = match self.start(executor, form).await {
+        let mut rest = match self.start(executor).await {
             Started::Ended(result) => return answer_of(result),
             Started::Waiting(rest) => rest,
         };

@@ -1,10 +1,11 @@
-//! The tools from a shell: `kimi-tmux tool`, and the same under the name `tmux-bridge`.
+//! The tools from a shell: `kimi-tmux tool`.
 
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde_json::json;
 
+use crate::bridge::bridge;
 use crate::rig::{BASH, BINARY, Rig, Run, calls, files_in, is_alive, until};
 
 /// A line that masking must cut down to its name.
@@ -247,75 +248,5 @@ fn limits_and_masking_apply() {
     tool(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
     bridge(&rig, &["type", "rec", "x"]).exits(1).says("not allowed");
     assert_eq!(bridge(&rig, &["read", "env"]).exits(0).stdout, "DB_PASSWORD=[masked]\n");
-    assert_eq!(pane.text(), "");
-}
-
-/// Called from the pane `%0`.
-fn bridge(rig: &Rig, words: &[&str]) -> Run {
-    let link = rig.home.join("tmux-bridge");
-    if !link.exists() {
-        symlink(BINARY, &link).unwrap();
-    }
-    Run::of(rig.command(link).args(words).envs(rig.inside("%0")))
-}
-
-#[test]
-fn bridge_prints_bare_answers() {
-    let rig = Rig::new();
-    let pane = rig.showing("log", "one\ntwo\nthree");
-    let prints = |words: &[&str]| bridge(&rig, words).exits(0).stdout;
-    assert_eq!(prints(&["id"]), "%0\n");
-    assert_eq!(prints(&["resolve", "log"]), format!("{pane}\n"));
-    assert_eq!(prints(&["read", "log"]), "one\ntwo\nthree\n");
-    assert_eq!(prints(&["read", &pane, "1"]), "three\n");
-    let list = prints(&["list"]);
-    let rows: Vec<Vec<_>> = list.lines().map(|row| row.split_whitespace().collect()).collect();
-    assert_eq!(rows[0], ["TARGET", "SESSION:WIN", "SIZE", "PROCESS", "LABEL", "CWD"]);
-    assert_eq!(rows[2], [&pane, "main:1.0", "160x40", "sleep", "log", rig.home.to_str().unwrap()]);
-    assert!(prints(&["doctor"]).contains(rig.socket.to_str().unwrap()));
-    assert!(prints(&["version"]).starts_with("tmux-bridge "));
-    assert!(prints(&[]).starts_with("usage:"));
-}
-
-#[test]
-fn bridge_writes_in_silence() {
-    let rig = Rig::new();
-    let pane = rig.recorder("");
-    let echo = rig.pane("echo", "exec cat");
-    until("cat", || rig.format(&echo, "#{pane_current_command}") == "cat");
-    for words in [
-        &["name", &pane.id, "rec"][..],
-        &["type", "rec", "-n", "two", "words"],
-        &["keys", "rec", "Tab", "Enter"],
-        &["message", "echo", "first"],
-        &["msg", "echo", "second"],
-    ] {
-        bridge(&rig, &["read", words[1]]).exits(0);
-        let run = bridge(&rig, words).exits(0);
-        assert_eq!((&*run.stdout, &*run.stderr), ("", ""), "{words:?}");
-    }
-    // Its `keys` shows no screen, so it is no read.
-    bridge(&rig, &["type", "rec", "blind"]).exits(1);
-    assert_eq!(pane.text(), "-n two words\t\r");
-    let screen = rig.screen(&echo);
-    assert!(screen.contains("] first") && screen.contains("] second"), "{screen}");
-}
-
-#[test]
-fn bridge_errors_go_to_stderr_with_exit_1() {
-    let rig = Rig::new();
-    let pane = rig.recorder("rec");
-    for (words, why) in [
-        (&["type", "rec", "blind"][..], "needs a new read"),
-        (&["type", "rec"], "`text` is missing"),
-        (&["keys", "rec", "Entre"], "Did you mean"),
-        (&["read"], "`target` is missing"),
-        (&["read", "rec", "many"], "`lines` must be a whole number"),
-        (&["resolve", "nobody"], "No pane is"),
-        (&["launch"], "there is no command"),
-    ] {
-        let run = bridge(&rig, words).exits(1).says(why);
-        assert!(run.stdout.is_empty() && run.stderr.starts_with("error: "), "{words:?}: {run:?}");
-    }
     assert_eq!(pane.text(), "");
 }

@@ -9,6 +9,7 @@
 mod agents;
 mod arrange;
 mod board;
+mod bridge;
 mod chat;
 mod control;
 mod debug_log;

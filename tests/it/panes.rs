@@ -196,3 +196,18 @@ fn with_no_server_the_list_says_so_and_a_command_starts_one() {
     results[2].gave("42\n").gave("exit status 0");
     until("the session", || rig.tmux(&["list-sessions", "-F", "#S"]) == "agent");
 }
+
+#[test]
+fn each_listed_address_is_a_target_whatever_its_session_is_called() {
+    let rig = Rig::new();
+    // Before 3.7, tmux turns these signs into `_`.
+    for name in ["api:v1.2", "api", "main:0"] {
+        rig.open(&["new-session", "-s", name], "", "exec sleep 9999");
+    }
+    let list = rig.exec(&["tool", "list"]).exits(0).stdout;
+    assert_eq!(list.lines().count(), 5);
+    for row in list.lines().skip(1) {
+        let words: Vec<_> = row.split_whitespace().collect();
+        assert_eq!(rig.exec(&["tool", "resolve", words[1]]).exits(0).stdout.trim(), words[0]);
+    }
+}

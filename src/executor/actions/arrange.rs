@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::executor::{Changed, Error, Executor, Result};
 use crate::pane::scope::Scope;
+use crate::pane::target::BadName;
 use crate::tmux::{Change, Signal};
 
 /// `deed` says what the change is, for the user to confirm and for the result.
@@ -16,11 +17,25 @@ pub async fn change(
     executor.guard.change(scope, change, deed.into()).await
 }
 
-pub async fn label(executor: &Executor, target: &str, label: &str) -> Result<Changed> {
+/// What to do if another pane has the label.
+pub enum IfTaken {
+    Refuse,
+    Share,
+}
+
+pub async fn label(
+    executor: &Executor,
+    target: &str,
+    label: &str,
+    if_taken: IfTaken,
+) -> Result<Changed> {
     executor.directory().find_wrapped(vec![target]).await?;
     let panes = executor.directory().panes().await?;
     let pane = executor.directory().resolve(&panes, target)?;
-    panes.check_label(label, Some(pane))?;
+    match (panes.check_label(label, Some(pane)), if_taken) {
+        (Err(BadName::Taken { .. }), IfTaken::Share) => {}
+        (checked, _) => checked?,
+    }
     executor
         .guard
         .change(&Scope::of_pane(pane), Change::Label(label), format!("set the label {label:?}"))

@@ -9,5 +9,6 @@ pub mod open;
 pub mod read;
 pub mod run;
 pub mod scene;
+pub mod smux;
 pub mod survey;
 pub mod wait;

@@ -6,7 +6,7 @@ use crate::executor::observer::follow;
 use crate::executor::{Error, Executor, Report, Result};
 use crate::pane::ending::Ending;
 use crate::pane::line;
-use crate::pane::listing::Pane;
+use crate::pane::listing::{Pane, Place};
 use crate::pane::look::Look;
 use crate::pane::mark::Mark;
 use crate::pane::origin::Origin;
@@ -144,8 +144,10 @@ fn whole_path(written: &str, home: &Path) -> Result<String> {
 
 fn attach_command(executor: &Executor, pane: &Pane) -> String {
     let directory = executor.directory();
-    // The `=` stops tmux from matching by prefix.
-    let session = format!("={}", pane.place.session);
+    // The `=` stops tmux from matching by prefix. It would split a name at a `:` or a `.`.
+    let Place { session, session_id, .. } = &pane.place;
+    let session =
+        if session.contains([':', '.']) { session_id.clone() } else { format!("={session}") };
     let socket = pane.socket.to_string_lossy();
     // Inside tmux, `attach` is refused.
     shell_words::join(match directory.caller.server_pid {

@@ -64,6 +64,18 @@ impl Ledger {
         })
     }
 
+    /// The pane was read under a target that follows the user's focus. No other pane counts as that now.
+    pub fn note_read_as(&self, pane: &Pane, target: &str) {
+        self.change_all(|records| {
+            records.values_mut().for_each(|it| _ = it.read_as.take_if(|other| other == target));
+        });
+        self.change(pane, |record| record.read_as = Some(target.into()));
+    }
+
+    pub fn was_read_as(&self, pane: &Pane, target: &str) -> bool {
+        self.get(pane, |record| record.read_as.as_deref() == Some(target))
+    }
+
     /// A result shows only the pane's question.
     pub fn question_shown(&self, look: &Look) -> QuestionIs {
         self.change(&look.pane, |record| show_question(record, look))

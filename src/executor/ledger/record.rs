@@ -21,6 +21,8 @@ pub struct Record {
     /// What ran there at a read that no write has used up.
     pub read: Option<Identity>,
     pub read_at: Option<SystemTime>,
+    /// The target of that read, if it is one that follows the user's focus.
+    pub read_as: Option<String>,
     pub shown_up_to: Option<Mark>,
     /// The question in the latest result.
     pub shown_question: Option<Fingerprint>,

@@ -1,8 +1,11 @@
 //! What each pane is doing, and what its look gives out.
 
+use std::collections::BTreeSet;
+
 use super::recorded::{look, look_saying, look_with};
+use crate::pane::carrier::{Files, Listener};
 use crate::pane::foreground::Member;
-use crate::pane::knock::{Knock, Line, Probe, Step};
+use crate::pane::knock::{KNOCK, Knock, Line, Probe, Step};
 use crate::pane::look::Doing::{self, *};
 use crate::pane::shell::Shell;
 use crate::screen::{Asks, Input};
@@ -139,4 +142,31 @@ fn with_no_line_editor_a_probe_retypes_what_it_erased() {
     );
     assert_eq!(probe.step(&knocked), None);
     assert_eq!(probe.step(&look("bash")), Some(Step::Found(Line::Empty)));
+}
+
+/// With IEXTEN, the terminal of macOS takes ^O, ^R, ^T, ^V, ^W and ^Y for itself, some even from a line editor.
+#[test]
+fn no_key_of_our_own_is_special_to_any_terminal() {
+    let mut typed = String::from(KNOCK);
+    for (input, shell) in [Input::Raw, Input::Lines].into_iter().flat_map(|input| {
+        [Shell::Bash, Shell::Zsh, Shell::Fish, Shell::Dash, Shell::Far].map(|shell| (input, shell))
+    }) {
+        let knocked = look_with("bash-knocked", |sighting| sighting.tty.input = input);
+        let knock = Knock::find(&look("bash"), &knocked).unwrap();
+        typed += &knock.keys_to_withdraw();
+        let mut next = Some(Probe::new(knock, &knocked, shell));
+        while let Some(probe) = next {
+            typed += &probe.keys_back();
+            let steps = [Step::Found(Line::Empty), Step::Found(Line::InUse), Step::WereTyped];
+            typed.extend(steps.map(|step| probe.keys_forth(step)));
+            next = probe.next();
+        }
+        let (listener, command) = (Listener::new("abcdef"), String::from_iter('\x01'..='\x7f'));
+        typed += &listener.line;
+        typed += &listener.script(&command, shell, &knocked.pane, &knocked.pane);
+        typed += &listener.keys_to_give_up(&knocked);
+        typed += &Files::new(&command, "abcdef", shell, &knocked.pane, "/tmp".as_ref()).line;
+    }
+    let controls: BTreeSet<_> = typed.chars().filter(|c| c.is_control()).collect();
+    assert_eq!(Vec::from_iter(controls), ['\x01', '\x05', '\r', '\x1b', '\x7f']);
 }

@@ -88,6 +88,20 @@ fn a_target_means_one_pane_and_never_by_prefix() {
 }
 
 #[test]
+fn a_sessions_name_may_hold_a_colon() {
+    let mut panes = panes();
+    panes.visible[3].place.session = "main:1".into();
+    let table =
+        [("main:1:1.0", "%3"), ("main:1:", "%3"), ("main:1.0", "%2"), ("main:1", "several: %2 %3")];
+    for (target, meant) in table {
+        let found = panes.resolve(target, &runs_agent).map_or_else(words, |pane| pane.id.clone());
+        assert_eq!(found, meant, "{target}");
+    }
+    let session = Scope::find(&panes, "main:1:deploy", Level::Session, &runs_agent).unwrap();
+    assert_eq!(session.id, "$production");
+}
+
+#[test]
 fn an_agent_is_the_one_in_our_window_or_else_in_our_session() {
     // The panes that run it, our pane, and what its name then means.
     let table: [(&[usize], Option<usize>, &str); 5] = [

@@ -121,6 +121,11 @@ fn missed(miss: Miss) -> String {
         Miss::Several { target, panes } => {
             format!("{:?} fits several panes. Use an id: {}", short(&target), listed(&panes))
         }
+        Miss::NotReadAs { target, pane } => format!(
+            "Nothing was sent: {:?} follows the user's focus, and now means {pane}, which you have not \
+             read under that target. Read it so, or use an id.",
+            short(&target)
+        ),
         Miss::Unsteady => {
             "The panes keep changing, so the target could not be told for sure. Try again.".into()
         }
