@@ -24,39 +24,36 @@ jobs:
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
-      BINARY: target/${{ matrix.target }}/release/kimi-tmux
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
 
-      - name: Build
+      - name: Install a C compiler for musl, which SQLite needs
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools
+          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+
+      - name: Build the wheel and the archive
         run: |
           rustup toolchain install stable --profile minimal --target "$TARGET" --no-self-update
-          cargo +stable build --release --locked --target "$TARGET"
+          pipx install maturin==1.16.0
+          RUSTUP_TOOLCHAIN=stable scripts/dist dist "$TARGET"
 
-      - name: Check that the tag is the version
-        run: diff <("$BINARY" --version) <(echo "kimi-tmux ${GITHUB_REF_NAME#v}")
+      - name: Check that the wheel installs, and that the tag is its version
+        run: |
+          pipx install dist/*.whl
+          diff <(kimi-tmux --version) <(echo "kimi-tmux ${GITHUB_REF_NAME#v}")
 
       - name: Check that it is static
         if: runner.os == 'Linux'
-        run: file "$BINARY" | grep -E 'statically linked|static-pie linked'
-
-      - name: Pack
-        run: |
-          name=kimi-tmux-$GITHUB_REF_NAME-$TARGET
-          mkdir -p "$name/completions"
-          cp "$BINARY" LICENSE "$name"
-          "$BINARY" completions man >"$name/kimi-tmux.1"
-          "$BINARY" completions bash >"$name/completions/kimi-tmux.bash"
-          "$BINARY" completions zsh >"$name/completions/_kimi-tmux"
-          "$BINARY" completions fish >"$name/completions/kimi-tmux.fish"
-          COPYFILE_DISABLE=1 tar -czf "$name.tar.gz" "$name"
+        run: file "target/$TARGET/release/kimi-tmux" | grep -E 'statically linked|static-pie linked'
 
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: kimi-tmux-*.tar.gz
+          path: dist/*
           if-no-files-found: error
 
   release:
@@ -74,7 +71,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum kimi-tmux-*.tar.gz >SHA256SUMS
+          sha256sum kimi* >SHA256SUMS
           flags=(--verify-tag --generate-notes)
           [[ $GITHUB_REF_NAME != *-* ]] || flags+=(--prerelease)
-          gh release create "$GITHUB_REF_NAME" "${flags[@]}" kimi-tmux-*.tar.gz SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" "${flags[@]}" kimi* SHA256SUMS

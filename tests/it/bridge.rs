@@ -167,6 +167,6 @@ fn shift_enter_goes_as_tmux_sends_it() {
     bridge(&rig, &["keys", &pane, "S-Enter", "!"]).exits(0);
     rig.await_text(&pane, "!");
     let screen = rig.screen(&pane);
-    let (by_tmux, ours) = screen.trim_start_matches("ready\n").split_once('|').unwrap();
+    let (by_tmux, ours) = screen.trim_start_matches("ready").trim_start().split_once('|').unwrap();
     assert!(by_tmux.contains("13") && ours == format!("{by_tmux}!"), "{screen}");
 }

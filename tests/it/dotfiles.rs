@@ -11,6 +11,9 @@ const FUNCTIONS: &str =
     "printf() { echo no; }; .() { echo no; }; read() { echo no; }; history() { echo no; }";
 const FISH_VI: &str = "set -g fish_key_bindings fish_vi_key_bindings";
 
+/// A `sh` with a line editor. macOS has no busybox, and its `sh` is bash.
+pub const SMALL_SHELL: &str = if cfg!(target_os = "macos") { "sh" } else { "busybox sh" };
+
 /// A shell, its start-up file, and the keys that its user has pressed.
 pub type Setup<'a> = (&'a str, &'a str, &'a [&'a str]);
 
@@ -166,7 +169,7 @@ fn tracing_and_strict_options() {
         ("bash", "set -xuC; shopt -s failglob", &[]),
         ("zsh", "set -xuC; setopt extended_glob warn_create_global correct rc_quotes", &[]),
         ("dash", "set -xuC", &[]),
-        ("busybox sh", "set -xuC", &[]),
+        (SMALL_SHELL, "set -xuC", &[]),
     ]);
 }
 

@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use crate::dotfiles::{a_draft_is_kept, plugin, starship, three_runs_work};
+use crate::dotfiles::{SMALL_SHELL, a_draft_is_kept, plugin, starship, three_runs_work};
 use crate::model::program;
 use crate::rig::{BASH, Rig, quoted, until};
 
 const PROMPT: &str = "PS1='deploy@far:~$ '";
-const SHELLS: [&str; 4] = ["bash", "zsh", "dash", "busybox sh"];
+const SHELLS: [&str; 4] = ["bash", "zsh", "dash", SMALL_SHELL];
 
 /// A pane that is logged in to a private sshd, which talks over a pipe.
 fn ssh(rig: &Rig, shell: &str, startup: &str) -> String {
@@ -90,7 +90,7 @@ fn far_dotfiles_work_too() {
         ("zsh", &format!("{odd}; setopt extended_glob; {}", plugin("zsh-autosuggestions")), &[]),
         ("zsh", &format!("{odd}; bindkey -v"), &["Escape"]),
         ("dash", odd, &[]),
-        ("busybox sh", "PS1='/ # '", &[]),
+        (SMALL_SHELL, "PS1='/ # '", &[]),
     ];
     for (shell, startup, keys) in setups {
         let pane = ssh(&rig, shell, startup);

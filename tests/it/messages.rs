@@ -234,7 +234,7 @@ fn a_wait_is_not_for_an_old_reply_once_the_pane_has_gone_on() {
         let tool = |words: &[&str]| rig.exec(&[&["tool"], words].concat()).exits(0).stdout;
         tool(&["read", "chat"]);
         tool(&["message", "chat", "first"]);
-        until("the answer", || rig.screen(&chat.id).ends_with("answer-1\n\n>"));
+        until("the answer", || rig.screen(&chat.id).replace(' ', "").ends_with("answer-1\n\n>"));
         // In a run of its own, so that the caller of `tool` sees nothing of it.
         let submit = || {
             rig.call(&["wait('chat', ['never'], idle=0.3)"]);
