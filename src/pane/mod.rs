@@ -1,5 +1,6 @@
 //! What a pane is, what it is doing, and what may be done with it.
 //!
+//! A *look* is a snapshot of one pane; `docs/architecture.md` defines the other words used here.
 //! All of this is pure: it starts no process and reads no clock. The executor takes the looks, asks
 //! these functions what they mean, and acts on the answer.
 

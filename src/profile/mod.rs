@@ -1,4 +1,4 @@
-//! An agent as data. Built-in profiles and the user's have one format: see `docs/agents.md`.
+//! An agent as data. Built-in profiles and the user's have one format: see `docs/profiles.md`.
 
 mod built_in;
 mod config;

@@ -1,4 +1,4 @@
-//! The `screen` table of a profile. `docs/messaging.md` describes it for users.
+//! The `screen` table of a profile. `docs/profiles.md` describes it for users.
 
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;

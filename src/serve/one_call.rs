@@ -23,11 +23,11 @@ pub struct OneCall {
 impl OneCall {
     pub async fn prepare(settings: &Settings, written: Written) -> Result<Self, Stop> {
         let ready = settings.toolbox.prepare(written).map_err(Stop::failed)?;
-        // A status bar asks every few seconds, and has no use for read marks.
+        // A status bar asks every few seconds, and has no use for a note of its reads.
         let folder = (ready.call.name != Status::NAME).then(|| marks_folder(&settings.environment));
         let folder = folder.transpose().map_err(|error| {
             Stop::failed(format!(
-                "read marks can't be kept: {error}. Check XDG_RUNTIME_DIR and TMPDIR"
+                "there is no place to note which panes were read: {error}. Check XDG_RUNTIME_DIR and TMPDIR"
             ))
         })?;
         let caller = session::caller(settings);

@@ -13,7 +13,7 @@ use crate::pane::wait::Until;
 /// Waits until new output fits a regular expression; with none, until the pane is done. With targets: the first of them, or all.
 ///
 /// It looks at all output since the last write to the pane, less the echo of that write and what
-/// an earlier wait matched. With no write, it starts at the last look or with the current screen.
+/// an earlier wait matched. With no write, it starts at the last read or with the current screen.
 /// Done means that a command has ended, a message is answered, or a prompt is back. It also ends
 /// when the pane asks something or closes. It fails if no pattern shows in time.
 #[derive(Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! The `transcript` table of a profile. `docs/messaging.md` describes it for users.
+//! The `transcript` table of a profile. `docs/profiles.md` describes it for users.
 
 use serde::Deserialize;
 

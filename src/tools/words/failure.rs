@@ -103,7 +103,7 @@ fn explain(error: Error) -> String {
         Error::NoTemporaryFile(why) => {
             format!("Nothing was run: no temporary file could be written ({why}). Check TMPDIR.")
         }
-        Error::NoLedger { folder, why } => format!("read marks can't be kept in {}: {why}", folder.display()),
+        Error::NoLedger { folder, why } => format!("which panes were read can't be noted in {}: {why}", folder.display()),
     }
 }
 

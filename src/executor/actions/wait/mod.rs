@@ -65,14 +65,14 @@ pub struct Outcome {
 }
 
 pub struct Waits<'a> {
-    panes: Panes<'a>,
+    panes: Awaiting<'a>,
     /// Puts the dialogs that `panes` come upon to the user, while the wait goes on.
     offering: BoxFuture<'a, Infallible>,
     declined: Declined,
 }
 
 /// The panes that are still awaited.
-struct Panes<'a> {
+struct Awaiting<'a> {
     executor: &'a Executor,
     until: Until,
     watches: Vec<Watch>,
@@ -85,7 +85,7 @@ impl<'a> Waits<'a> {
         let mut trails: Vec<_> = watches.iter_mut().map(|watch| &mut watch.trail).collect();
         catch_up(&executor.observer, &mut trails).await?;
         let (dialogs, to_offer) = mpsc::channel(1);
-        let mut panes = Panes { executor, until, watches, started: Instant::now(), dialogs };
+        let mut panes = Awaiting { executor, until, watches, started: Instant::now(), dialogs };
         panes.decide();
         let declined = Declined::default();
         let offering = Box::pin(offer::each(executor, to_offer, declined.clone()));
@@ -142,7 +142,7 @@ impl<'a> Waits<'a> {
     }
 }
 
-impl Panes<'_> {
+impl Awaiting<'_> {
     fn decide(&mut self) {
         for watch in &mut self.watches {
             watch.decide(self.executor, &self.until);
@@ -172,7 +172,7 @@ impl Panes<'_> {
     }
 }
 
-impl Watched for Panes<'_> {
+impl Watched for Awaiting<'_> {
     async fn look_again(&mut self) -> Result<Seen> {
         let mut trails: Vec<_> = self.watches.iter_mut().map(|watch| &mut watch.trail).collect();
         let seen = keep_up(&self.executor.observer, &mut trails).await?;
