@@ -1,5 +1,6 @@
 //! The rules of `docs/architecture.md`, checked on the source.
 
+mod docs;
 mod sources;
 
 use regex::Regex;
