@@ -25,7 +25,16 @@ pub fn command_line(pid: u32) -> Vec<String> {
         [] => vec![process.name().to_owned()],
         words => words.to_vec(),
     });
-    words.iter().flatten().map(|word| word.to_string_lossy().into_owned()).collect()
+    without_variables(words.iter().flatten().map(|it| it.to_string_lossy().into_owned()).collect())
+}
+
+/// A program that sets its title, as npm does, blanks its arguments. macOS still counts them, so as
+/// many of its variables follow the title, and those must not reach the model.
+fn without_variables(mut words: Vec<String>) -> Vec<String> {
+    let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_variable = |word: &mut String| word.split_once('=').is_some_and(|it| is_name(it.0));
+    while words.len() > 1 && words.pop_if(is_variable).is_some() {}
+    words
 }
 
 pub fn working_folder(pid: u32) -> Option<PathBuf> {
@@ -67,4 +76,17 @@ fn ask<T>(pid: u32, wanted: ProcessRefreshKind, answer: impl FnOnce(&Process) ->
     let mut system = System::new().ok()?;
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
     system.process(pid).map(answer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_after_a_title_are_no_arguments() {
+        let kept = |words: &[&str]| without_variables(words.iter().map(|&it| it.into()).collect());
+        assert_eq!(kept(&["npm run dev", "DB=postgres://db", "_=/bin/npm"]), ["npm run dev"]);
+        let plain = ["make", "CC=clang", "all", "--jobs=2"];
+        assert_eq!(kept(&plain), plain);
+    }
 }
