@@ -11,7 +11,7 @@ mod reply;
 mod tests;
 mod turns;
 
-pub use built_in::DEFAULT_AGENT;
+pub use built_in::{BUILT_IN, DEFAULT_AGENT};
 pub use config::read_config;
 pub use format::{Command, Profile, View};
 pub use profiles::Profiles;

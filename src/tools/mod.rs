@@ -18,7 +18,7 @@ mod wait;
 mod words;
 
 pub use observe::Status;
-pub use registry::Entry;
+pub use registry::{Entry, REGISTRY};
 pub use scene::{Context, Occasion, scene};
 pub use tool::{Arrival, Batching, Part, Rest, Tool, Toolset};
 pub use toolbox::{Grant, Ready, Started, Toolbox};

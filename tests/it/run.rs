@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 
-use crate::rig::{Rig, Run, calls, files_in, until};
+use crate::rig::{BASH, BINARY, Rig, Run, calls, files_in, until};
 
 #[test]
 fn stdout_has_the_answer_and_stderr_each_step() {
@@ -204,13 +204,35 @@ fn the_demo_answers_from_its_panes_and_cleans_up() {
 }
 
 #[test]
-fn completions_load_in_their_shells() {
-    let rig = Rig::without_server();
-    for shell in ["bash", "zsh", "fish"] {
-        let script = rig.exec(&["completions", shell]).exits(0).stdout;
-        assert!(script.contains("read-only"));
-        Run::of(rig.command(shell).arg("-n").arg(rig.write(shell, &script))).exits(0);
+fn the_tab_key_completes_flags_commands_tools_and_agents() {
+    let rig = Rig::new();
+    for (name, start, setup) in [
+        ("bash", BASH, ""),
+        ("zsh", "zsh -f", "autoload compinit; compinit -u;"),
+        ("fish", "fish", "set fish_autosuggestion_enabled 0;"),
+    ] {
+        let script = rig.write(name, &rig.exec(&["completions", name]).exits(0).stdout);
+        let pane = rig.shell(name, start);
+        let folder = Path::new(BINARY).parent().unwrap().display();
+        let load = format!("export PATH=\"{folder}:$PATH\"; source {}", script.display());
+        rig.enter(&pane, &format!("{setup} {load}; printf 'load%s\\n' ed"));
+        rig.await_text(&pane, "loaded");
+        for (typed, rest) in [
+            ("--read-o", "nly"),
+            ("doc", "tor"),
+            ("--agent cla", "ude"),
+            ("tool sta", "tus"),
+            ("tool wait --for", "-user"),
+        ] {
+            rig.tmux(&["send-keys", "-t", &pane, "C-u", &format!("kimi-tmux {typed}"), "Tab"]);
+            rig.await_text(&pane, &format!("kimi-tmux {typed}{rest}"));
+        }
     }
+}
+
+#[test]
+fn the_help_is_short_and_shows_a_switch_with_no_value() {
+    let rig = Rig::without_server();
     assert!(rig.exec(&["completions", "man"]).stdout.contains(".SH OPTIONS"));
     for page in [&["--help"][..], &["doctor", "-h"], &["tool", "-h"], &["completions", "man"]] {
         let help = rig.exec(page).exits(0).stdout;
