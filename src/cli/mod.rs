@@ -63,6 +63,13 @@ async fn dispatch(words: Vec<OsString>) -> Exit {
 
 async fn task(words: &[OsString], signals: &mut Signals) -> Exit {
     let arguments = words.get(1..).unwrap_or_default();
+    // A script may rely on any word being a task, so a slip is refused only on a terminal.
+    let is_typed = io::stdin().is_terminal() && io::stdout().is_terminal();
+    match slips::advice_on_options_before_tool(arguments) {
+        Some(advice) if is_typed => return Err(Stop::usage(advice)),
+        Some(advice) => report::notice(advice),
+        None => {}
+    }
     let advise_quotes = || slips::advice_on_later_flags(arguments).map(report::notice);
     let mut args = match TaskArgs::try_parse_from(words) {
         Ok(args) => args,
@@ -73,14 +80,13 @@ async fn task(words: &[OsString], signals: &mut Signals) -> Exit {
             return Ok(status);
         }
     };
-    let is_typed = io::stdin().is_terminal() && io::stdout().is_terminal();
     if let Some(unquoted) = Unquoted::among(arguments) {
         report::notice(unquoted.advice());
         args.words = unquoted.words;
     } else if is_typed && slips::ends_in_short_flag(arguments) {
         advise_quotes();
     }
-    // A script may rely on any word being a task, and so may one who has typed `--` or `-c`.
+    // After `--` or `-c`, any word is meant as a task.
     let may_be_a_slip = is_typed && args.resumed().is_none() && !words.contains(&"--".into());
     if let ([word], true) = (&args.words[..], may_be_a_slip)
         && let Some(meant) = slips::command_like(word)

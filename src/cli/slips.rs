@@ -6,6 +6,7 @@ use clap::{Arg, CommandFactory};
 
 use super::args::{self, TaskArgs};
 use crate::text;
+use crate::tools::REGISTRY;
 
 /// From this length on, a command's name is known even with two slips in it.
 const LONG_NAME: usize = 7;
@@ -27,7 +28,7 @@ impl Unquoted {
     /// `arguments` are those after the program's name.
     pub fn among(arguments: &[OsString]) -> Option<Self> {
         let pieces = pieces(arguments);
-        let is_word = |piece: &Piece| matches!(piece, Piece::Word(_));
+        let is_word = Piece::is_word;
         let task = &pieces[pieces.iter().position(is_word)?..=pieces.iter().rposition(is_word)?];
         let first_flag = task.iter().find(|piece| !is_word(piece))?.typed().first()?.clone();
         Some(Self { words: task.iter().flat_map(Piece::typed).cloned().collect(), first_flag })
@@ -46,7 +47,7 @@ impl Unquoted {
 /// For `run git commit -m fix` and `run git log --oneline`, whose flags are taken for ours.
 pub fn advice_on_later_flags(arguments: &[OsString]) -> Option<String> {
     let pieces = pieces(arguments);
-    let mut words = pieces.iter().filter(|piece| matches!(piece, Piece::Word(_)));
+    let mut words = pieces.iter().filter(|piece| piece.is_word());
     let (first_word, _second_word) = (words.next()?.typed().first()?, words.next()?);
     let typed = arguments.iter().map(|argument| argument.to_string_lossy());
     let task: Vec<_> = typed.skip_while(|argument| argument != first_word).collect();
@@ -60,11 +61,32 @@ pub fn advice_on_later_flags(arguments: &[OsString]) -> Option<String> {
     })
 }
 
+/// For `-L work tool status`, which has tmux's own order of words, and is a task here.
+pub fn advice_on_options_before_tool(arguments: &[OsString]) -> Option<String> {
+    let typed: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+    let (options, rest) = typed.split_at(typed.iter().position(|word| word == "tool")?);
+    let only_options = pieces(&arguments[..options.len()]).iter().all(|it| !it.is_word());
+    let name = rest.get(1)?;
+    let names_a_tool = REGISTRY.iter().any(|entry| entry.short_name() == name);
+    (only_options && names_a_tool && !options.contains(&"--".into())).then(|| {
+        let meant = shell_words::join(rest[..1].iter().chain(options).chain(&rest[1..]));
+        format!(
+            "did you mean `kimi-tmux {}`? After an option, `tool` is a word of a task for the model. \
+             If it is meant as one, quote the task",
+            text::one_line(&meant, 200)
+        )
+    })
+}
+
 pub fn ends_in_short_flag(arguments: &[OsString]) -> bool {
     matches!(pieces(arguments).last(), Some(Piece::ShortFlag(_)))
 }
 
 impl Piece {
+    fn is_word(&self) -> bool {
+        matches!(self, Self::Word(_))
+    }
+
     fn typed(&self) -> &[String] {
         match self {
             Self::Word(word) => std::slice::from_ref(word),
@@ -145,6 +167,20 @@ mod tests {
         assert!(advice("run git log --oneline").unwrap().starts_with("`--oneline`"));
         for typed in ["-r 3 list the panes", "task -q", "-- run ls -l"] {
             assert_eq!(advice(typed), None, "{typed}");
+        }
+    }
+
+    #[test]
+    fn options_before_a_tool_get_the_advice_to_move_them() {
+        let advice = |typed: &str| {
+            advice_on_options_before_tool(&typed.split(' ').map(OsString::from).collect::<Vec<_>>())
+        };
+        let given = advice("-L work --json tool read %3 --lines 5").unwrap();
+        assert!(given.contains("`kimi-tmux tool -L work --json read '%3' --lines 5`"), "{given}");
+        for task in
+            ["-q tool tips are wrong", "-q which tool read it", "-q -- tool list", "-q tool"]
+        {
+            assert_eq!(advice(task), None, "{task}");
         }
     }
 

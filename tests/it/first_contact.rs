@@ -26,6 +26,7 @@ fn on_a_terminal_a_mistyped_command_is_no_task() {
     let pane = desk(&rig, &agent.command());
     for (line, shown) in [
         ("kt doctr", "did you mean `kimi-tmux doctor`?"),
+        ("kt -L work tool status", "did you mean `kimi-tmux tool -L work status`?"),
         ("kt help | cat", "first answer\nstatus 0"),
         ("kt -- doctr", "second answer\nstatus 0"),
         ("clear; kt help", "Defaults for the options"),
