@@ -119,7 +119,7 @@ fn the_readmes_status_bar_and_key_work_in_an_attached_client() {
     ]);
     let jump = || outer.tmux(&["send-keys", "-t", &client, "C-b", "a"]);
     jump();
-    outer.await_text(&client, "No other pane is asking");
+    outer.await_text(&client, "No pane is asking");
     chat.ask(&rig);
     outer.await_text(&client, "asking: _(>~/ran)_[bg=red]_H");
     jump();
@@ -127,4 +127,14 @@ fn the_readmes_status_bar_and_key_work_in_an_attached_client() {
     outer.tmux(&["send-keys", "-t", &client, "1"]);
     until("an empty bar", || !outer.screen(&client).contains("asking"));
     assert!(!rig.home.join("ran").exists() && chat.logged("key") == ["1"]);
+
+    let questions = ["One? [y/N]", "Two? [y/N]", "Three? [y/N]"];
+    for question in questions {
+        let pane = rig.pane("", &format!("printf '{question} '; read answer"));
+        rig.await_text(&pane, question);
+    }
+    for question in questions.iter().cycle().take(4) {
+        jump();
+        outer.await_text(&client, question);
+    }
 }
