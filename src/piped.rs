@@ -26,7 +26,7 @@ pub async fn read(limit: usize, notice: &(dyn Fn(String) + Sync)) -> Result<Stri
         Ok(read) => read,
         Err(_) => {
             notice(
-                "waiting for the piped input on stdin to end. If there is none, add </dev/null"
+                "waiting for the piped input on stdin to end. If you piped nothing, add </dev/null"
                     .into(),
             );
             reading.await

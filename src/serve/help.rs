@@ -19,15 +19,25 @@ pub fn instruction(toolbox: &Toolbox) -> String {
     allowed.collect::<String>().replace("{tools}\n", &list(toolbox))
 }
 
-/// `read TARGET [--lines] [--new-only]`
+/// `read TARGET [--lines N] [--new-only]`
 fn usage(entry: &Entry) -> String {
     let words = entry.signature.params.iter().map(|param| match (param.required, &param.kind) {
         (true, Kind::List) => format!(" {}...", param.name.to_uppercase()),
         (true, _) => format!(" {}", param.name.to_uppercase()),
         (false, _) if param.name == "target" => " [TARGET]".into(),
-        (false, _) => format!(" [--{}]", param.name.replace('_', "-")),
+        (false, _) => format!(" [--{}{}]", param.name.replace('_', "-"), value_of(&param.kind)),
     });
     format!("{}{}", entry.short_name(), words.collect::<String>())
+}
+
+fn value_of(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Flag => "",
+        Kind::Count => " N",
+        Kind::Seconds => " SECS",
+        Kind::Text | Kind::List => " TEXT",
+        Kind::Choice(_) => " WORD",
+    }
 }
 
 /// The help of one tool.
@@ -38,8 +48,10 @@ pub fn of(entry: &Entry) -> String {
         .map(|param| [format!("  --{}", param.name.replace('_', "-")), param.described()])
         .collect();
     let flags = text::table(rows.iter().map(|row| &row[..]));
+    let takes_a_list = params.iter().any(|param| param.kind == Kind::List);
+    let repeat = if takes_a_list { " For a list, repeat its flag." } else { "" };
     format!(
-        "{summary} {details}\n\nUsage: kimi-tmux tool {}\n\n{flags}\n\nEach can be given by position too, in this order.",
+        "{summary} {details}\n\nUsage: kimi-tmux tool {}\n\n{flags}\n\nEach can be given by position too, in this order.{repeat}",
         usage(entry)
     )
 }

@@ -64,7 +64,7 @@ pub struct Read {
     /// First wait, for up to 120 seconds, until the pane is done.
     #[serde(default)]
     wait_done: bool,
-    /// Leave out so many last lines, to get earlier ones. This is then no read for a write.
+    /// Leave out so many last lines, to get earlier ones. Such a read does not allow typing.
     #[serde(default)]
     skip: usize,
 }
