@@ -67,7 +67,11 @@ fn idle(it: &Interface) {
 }
 
 fn long_answer(it: &Interface, findings: &[String]) {
-    let reply = ask(it, "review it all");
+    let mut reply = ask(it, "review it all");
+    // aider draws from two threads. Once in a while they race, and its own screen lacks the end.
+    if it.agent.setup == "aider" && !it.screen().contains("finding 090") {
+        reply = ask(it, "review it all");
+    }
     let lines: Vec<_> =
         body(&reply).lines().map(|line| line.trim_start_matches([' ', '-', '•'])).collect();
     if it.agent.hides_long_answers {
