@@ -112,6 +112,8 @@ impl Rig {
         let words =
             [("PATH", &*path), ("LANG", "C.UTF-8"), ("TERM", "xterm"), ("SHELL", "/bin/sh")];
         env.extend(words.map(|(name, value)| (name.into(), value.into())));
+        // `scripts/test` sets this to make bash act as the old one of macOS.
+        env.extend(std::env::vars().filter(|(name, _)| name == "BASH_COMPAT"));
         Self { folder, home, socket, env, serial: Cell::new(0) }
     }
 
