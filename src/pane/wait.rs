@@ -156,13 +156,18 @@ pub fn next_prompt(trail: &Trail, moment: Moment) -> Option<Ending> {
     }
 }
 
+/// Whether a call that runs beside ours has begun to use the new shell that we wait for.
+pub fn is_taken(look: &Look) -> bool {
+    look.pane.claim.is_some_and(|claim| !claim.is_new)
+}
+
 /// When the shell of a new pane has started, or will not.
 pub fn shell_start(trail: &Trail, moment: Moment) -> Option<Ending> {
     let stands = !moment.shows_change();
     let start_up_reads = trail.look.tty.is_being_read == Some(true) && moment.quiet >= IDLE_STANDS;
     if let Some(gone) = trail.gone {
         Some(Ending::Gone(gone))
-    } else if stands && trail.look.shows_prompt() {
+    } else if is_taken(&trail.look) || (stands && trail.look.shows_prompt()) {
         Some(Ending::Done)
     } else if (stands && trail.look.question().is_some()) || start_up_reads {
         Some(Ending::Asks)

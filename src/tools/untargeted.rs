@@ -32,9 +32,10 @@ pub async fn run_anywhere(executor: &Executor, command: &str, timeout: Duration)
             ran => return ran.map(|report| report.after(busy)),
         }
     }
+    let run_in_new = async || run_in(open::shell_for_commands(executor, &folder).await?).await;
     let mut lost = 0;
     loop {
-        match run_in(open::shell_for_commands(executor, &folder).await?).await {
+        match run_in_new().await {
             Err(Error::Refused { why: Refusal::NotAtPrompt | Refusal::Changed, .. })
                 if lost < LOST_SHELLS =>
             {

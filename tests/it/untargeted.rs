@@ -206,6 +206,17 @@ fn calls_at_once_each_get_a_pane() {
 }
 
 #[test]
+fn a_call_whose_new_shell_is_taken_by_another_opens_one_more() {
+    let rig = Rig::new();
+    let first_is_busy = format!("mkdir ~/first 2>/dev/null && exec sleep 9999; exec {BASH}");
+    rig.tmux(&["set", "-g", "default-command", &first_is_busy]);
+    let opener = rig.binary(&["tool", "run", "echo $((6 * 7))"]).spawn().unwrap();
+    until("the first shell", || rig.home.join("first").exists());
+    rig.exec(&["tool", "run", "true"]).exits(0);
+    assert!(Run::end_of(opener).exits(0).stdout.starts_with("42\n"));
+}
+
+#[test]
 fn the_users_pane_is_used_only_in_a_session_that_they_chose() {
     let rig = Rig::new();
     let theirs = rig.open(&["new-session", "-s", "agent"], "", &format!("KEPT=theirs exec {BASH}"));

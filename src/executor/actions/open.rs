@@ -14,7 +14,7 @@ use crate::pane::refusal::Refusal;
 use crate::pane::scope::Level;
 use crate::pane::target::Panes;
 use crate::pane::trail::Trail;
-use crate::pane::wait::{SHELL_START, shell_start};
+use crate::pane::wait::{SHELL_START, is_taken, shell_start};
 use crate::system;
 use crate::tmux::{self, Direction, NewPane, Spot};
 
@@ -75,6 +75,9 @@ pub async fn shell_for_commands(executor: &Executor, folder: &str) -> Result<Pan
         Some(look) => await_shell(executor, look).await?,
         None => open_in_our_session(executor, &panes, &folder).await?,
     };
+    if is_taken(&look) {
+        return Err(Error::refused(&look, Refusal::NotAtPrompt));
+    }
     check_started(executor, &look)?;
     Ok(look.pane)
 }
