@@ -211,7 +211,8 @@ fn a_call_whose_new_shell_is_taken_by_another_opens_one_more() {
     let first_is_busy = format!("mkdir ~/first 2>/dev/null && exec sleep 9999; exec {BASH}");
     rig.tmux(&["set", "-g", "default-command", &first_is_busy]);
     let opener = rig.binary(&["tool", "run", "echo $((6 * 7))"]).spawn().unwrap();
-    until("the first shell", || rig.home.join("first").exists());
+    let first = || rig.tmux(&["list-panes", "-aF", "#{?@kimi-tmux,#{pane_current_command},}"]);
+    until("the first shell to be marked as ours, and busy", || first().contains("sleep"));
     rig.exec(&["tool", "run", "true"]).exits(0);
     assert!(Run::end_of(opener).exits(0).stdout.starts_with("42\n"));
 }
