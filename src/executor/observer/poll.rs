@@ -10,10 +10,17 @@ use crate::pane::moment::Moment;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(220);
+/// tmux can serve no keystroke while it answers a look, and each pane makes that longer.
+const PAUSE_PER_FURTHER_PANE: Duration = Duration::from_millis(5);
 
 /// Something that can be looked at again and again.
 pub trait Watched {
     fn look_again(&mut self) -> impl Future<Output = Result<Seen>> + Send;
+
+    /// How many panes a look takes in, beyond one.
+    fn further_panes(&self) -> u32 {
+        0
+    }
 }
 
 #[derive(PartialEq)]
@@ -58,7 +65,7 @@ pub async fn poll<W: Watched, E: Debug>(
             );
             return Ok(ending);
         }
-        sleep(pace.pause_after(started.elapsed())).await;
+        sleep(pace.pause_after(started.elapsed(), watched.further_panes())).await;
         let seen = watched.look_again().await.inspect_err(|error| {
             tracing::debug!("the wait for {waiting_for} broke off: {error:?}");
         })?;
@@ -73,13 +80,29 @@ fn without_texts(value: &impl Debug) -> String {
 }
 
 impl Pace {
-    fn pause_after(self, elapsed: Duration) -> Duration {
+    fn pause_after(self, elapsed: Duration, further_panes: u32) -> Duration {
         match self {
             Self::Every(pause) => pause,
             Self::BackingOff { timeout } => {
-                let pause = (elapsed / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+                let longest = LONGEST_PAUSE + PAUSE_PER_FURTHER_PANE * further_panes;
+                let pause = (elapsed / 4).clamp(SHORTEST_PAUSE, longest);
                 pause.min(timeout.saturating_sub(elapsed))
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn looks_at_many_panes_are_further_apart_but_never_past_the_timeout() {
+        let pace = Pace::BackingOff { timeout: Duration::from_secs(60) };
+        let pause = |elapsed, further_panes| {
+            pace.pause_after(Duration::from_millis(elapsed), further_panes).as_millis()
+        };
+        assert_eq!([0, 19, 199].map(|further| pause(30_000, further)), [220, 315, 1215]);
+        assert_eq!([pause(0, 199), pause(59_900, 199)], [5, 100]);
     }
 }

@@ -182,4 +182,8 @@ impl Watched for Awaiting<'_> {
         self.decide();
         Ok(Seen::in_any(&seen))
     }
+
+    fn further_panes(&self) -> u32 {
+        self.watches.len().saturating_sub(1) as u32
+    }
 }
