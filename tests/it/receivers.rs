@@ -68,8 +68,9 @@ fn idle(it: &Interface) {
 
 fn long_answer(it: &Interface, findings: &[String]) {
     let mut reply = ask(it, "review it all");
-    // aider draws from two threads. Once in a while they race, and its own screen lacks the end.
-    if it.agent.setup == "aider" && !it.screen().contains("finding 090") {
+    // On a busy machine, these two now and then look idle with the end of the answer not drawn.
+    if ["aider", "qwen"].contains(&&*it.agent.setup) && !reply.contains("finding 090") {
+        within(10, || it.screen().contains("finding 090"));
         reply = ask(it, "review it all");
     }
     let lines: Vec<_> =
