@@ -20,6 +20,8 @@ const HOME: &str = "\x1b[H";
 const END: &str = "\x1b[F";
 const LEFT: &str = "\x1b[D";
 const RIGHT: &str = "\x1b[C";
+/// How a probe's keys back show where they are taken as text.
+const ECHOES: [&str; 2] = ["^A^A", "^[2B"];
 
 /// The knock, as a pane shows it.
 #[derive(Debug, Clone, PartialEq)]
@@ -144,23 +146,47 @@ impl Probe {
         }
     }
 
-    /// `None` while the look gives no sign of the keys back.
+    /// `None` while the look does not yet show where the keys back lead.
     pub fn step(&self, look: &Look) -> Option<Step> {
-        let Knock { before, letters, .. } = &self.knock;
-        if self.is_in_place(look) {
+        if self.is_in_place(look) || self.is_within_knock(look) {
             return None;
         }
-        let so_far = up_to_cursor(look);
-        if ["^A^A", "^[2B"].iter().any(|echo| so_far.ends_with(&format!("{letters}{echo}"))) {
+        if self.is_after_echo(look) {
             return Some(Step::WereTyped);
         }
-        let right = look.cursor_row().right;
+        let (letters, right) = (self.knock.letters, look.cursor_row().right);
         let is_at_knock = match self.editor {
-            Editor::Terminal => so_far.rsplit('\n').next() == Some(before),
+            Editor::Terminal => self.passed(look).as_deref() == Some(""),
             // The knock may go on in the next row.
             _ => right.starts_with(letters) || (!right.is_empty() && letters.starts_with(&right)),
         };
         Some(Step::Found(if is_at_knock { Line::Empty } else { Line::InUse }))
+    }
+
+    /// On a later row of a draft, the first key back stops at the knock too, and a slow editor shows
+    /// that. A step forward then tells, since it is done only after the second.
+    pub fn key_to_make_sure(&self) -> Option<&'static str> {
+        let takes_two_keys = matches!(self.editor, Editor::Emacs | Editor::Fish);
+        (takes_two_keys && self.knock.before.trim().is_empty()).then_some(RIGHT)
+    }
+
+    /// Whether the cursor is between two of the knock's letters, where no keys back end.
+    pub fn is_within_knock(&self, look: &Look) -> bool {
+        let letters = self.knock.letters;
+        self.passed(look).is_some_and(|passed| passed != letters && is_start_of(letters, &passed))
+    }
+
+    /// Whether the keys back show as text, if only the first of them.
+    pub fn is_after_echo(&self, look: &Look) -> bool {
+        let so_far = up_to_cursor(look);
+        let after_knock = so_far.rsplit_once(self.knock.letters).unwrap_or_default().1;
+        ECHOES.iter().any(|echo| is_start_of(echo, after_knock))
+    }
+
+    /// What lies between the start of the knock and the cursor; `None` if the cursor is elsewhere.
+    fn passed(&self, look: &Look) -> Option<String> {
+        let so_far = up_to_cursor(look);
+        so_far.rsplit('\n').next()?.strip_prefix(&self.knock.before).map(String::from)
     }
 
     /// Undoes the keys back.
@@ -196,4 +222,8 @@ impl Probe {
         };
         Some(Self { editor, ..self })
     }
+}
+
+fn is_start_of(whole: &str, part: &str) -> bool {
+    !part.is_empty() && whole.starts_with(part)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::model::program;
-use crate::rig::Rig;
+use crate::rig::{Rig, until};
 
 const ALIASES: &str = "alias .=pwd source=pwd printf=pwd eval=pwd read=pwd history=pwd export=pwd \
     unset=pwd command=pwd builtin=pwd print=pwd sleep=pwd stty=pwd test=pwd";
@@ -186,4 +186,30 @@ fn plug_ins_that_run_something_at_each_key() {
     let calls = calls.map(|call| call.replacen("(", &format!("('{pane}', "), 1));
     rig.call(&calls.each_ref().map(String::as_str))[3].gave("pressed in");
     rig.await_text(&pane, "\n42");
+}
+
+/// zsh draws the line after each key, so a slow plug-in shows our keys half done.
+const SLOW_TO_DRAW: &str = "PS1='in %~ $ '; zmodload zsh/zselect; \
+    zle-line-pre-redraw() { zselect -t 8; : }; zle -N zle-line-pre-redraw";
+
+#[test]
+fn an_editor_that_is_slow_to_draw_runs_the_command_and_keeps_no_key_of_ours() {
+    let rig = Rig::new();
+    let bare_row = [r"PS1=$'in %~\n'", "Enter"];
+    for (keymap, keys) in [("-e", &[][..]), ("-e", &bare_row), ("-v", &[]), ("-v", &["Escape"])] {
+        let pane = rig.shell_with("zsh", &format!("bindkey {keymap}; {SLOW_TO_DRAW}"));
+        rig.press(&pane, keys);
+        rig.run_in(&pane, "expr 40 + 2").gave("42\nexit status 0");
+    }
+}
+
+#[test]
+fn an_editor_that_is_slow_to_draw_keeps_a_draft_whose_last_row_is_empty() {
+    let rig = Rig::new();
+    let pane = rig.shell_with("zsh", &format!("bindkey -e; {SLOW_TO_DRAW}"));
+    rig.press(&pane, &["expr 6", "M-Enter"]);
+    until("the second row", || rig.format(&pane, "#{cursor_x}") == "0");
+    rig.run_in(&pane, "true").failed("half-typed");
+    rig.enter(&pane, "expr 7");
+    rig.await_text(&pane, "\nexpr 7\n6\n7");
 }

@@ -76,16 +76,14 @@ pub async fn send_on_empty_line(
 async fn probe(pane: &mut HeldPane<'_>, knock: &Knock, shell: Shell) -> Result<Line> {
     let mut next = Some(Probe::new(knock.clone(), &pane.look, shell));
     while let Some(probe) = next {
-        type_keys(pane, &probe.keys_back()).await?;
-        // The cursor may pass the knock on its way.
-        let has_stopped =
-            |look: &Look, moment: Moment| probe.step(look).filter(|_| !moment.shows_change());
-        let step =
-            await_sign(pane, "a probe", has_stopped).await?.unwrap_or(Step::Found(Line::InUse));
+        let step = go_back(pane, &probe).await?;
         let turned_at = pane.look.pane.cursor;
         type_keys(pane, &probe.keys_forth(step)).await?;
         let is_back = |look: &Look, moment: Moment| {
-            let is_astray = look.pane.cursor != turned_at && moment.quiet >= WRONG_PLACE_STANDS;
+            let is_on_its_way = look.pane.cursor == turned_at
+                || probe.is_within_knock(look)
+                || probe.is_after_echo(look);
+            let is_astray = !is_on_its_way && moment.quiet >= WRONG_PLACE_STANDS;
             (probe.is_in_place(look) || is_astray).then_some(())
         };
         await_sign(pane, "the end of a probe", is_back).await?;
@@ -96,6 +94,25 @@ async fn probe(pane: &mut HeldPane<'_>, knock: &Knock, shell: Shell) -> Result<L
         }
     }
     Ok(Line::InUse)
+}
+
+async fn go_back(pane: &mut HeldPane<'_>, probe: &Probe) -> Result<Step> {
+    type_keys(pane, &probe.keys_back()).await?;
+    // The cursor may pass the knock on its way.
+    let has_stopped =
+        |look: &Look, moment: Moment| probe.step(look).filter(|_| !moment.shows_change());
+    let step = await_sign(pane, "a probe", has_stopped).await?.unwrap_or(Step::Found(Line::InUse));
+    let (Step::Found(Line::Empty), Some(key)) = (step, probe.key_to_make_sure()) else {
+        return Ok(step);
+    };
+    let at_knock = pane.look.pane.cursor;
+    type_keys(pane, key).await?;
+    let has_moved = |look: &Look, moment: Moment| {
+        (look.pane.cursor != at_knock && !moment.shows_change()).then_some(())
+    };
+    await_sign(pane, "a step forward", has_moved).await?;
+    let is_empty = pane.look.pane.cursor.row == at_knock.row && probe.is_within_knock(&pane.look);
+    Ok(Step::Found(if is_empty { Line::Empty } else { Line::InUse }))
 }
 
 /// Takes the knock out from before whatever the user has typed after it.

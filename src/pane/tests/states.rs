@@ -144,6 +144,23 @@ fn with_no_line_editor_a_probe_retypes_what_it_erased() {
     assert_eq!(probe.step(&look("bash")), Some(Step::Found(Line::Empty)));
 }
 
+#[test]
+fn a_probe_is_not_misled_by_keys_that_are_half_done() {
+    let knocked = look("bash-knocked");
+    let probe = Probe::new(Knock::find(&look("bash"), &knocked).unwrap(), &knocked, Shell::Zsh);
+    let step = |shown: &str, passed: &str| {
+        probe.step(&look_with("bash-knocked", |sighting| {
+            sighting.capture.styled = sighting.capture.styled.replace(KNOCK, shown);
+            sighting.pane.cursor.column = sighting.pane.cursor.column + passed.len() - KNOCK.len();
+        }))
+    };
+    for echoed in ["iqz^A", "iqz^A^A", "iqz^[", "iqz^[2", "iqz^[2B"] {
+        assert_eq!(step(echoed, echoed), Some(Step::WereTyped), "{echoed}");
+    }
+    assert_eq!(["iqz", "iq", "i"].map(|passed| step(KNOCK, passed)), [None; 3]);
+    assert_eq!(step(KNOCK, ""), Some(Step::Found(Line::Empty)));
+}
+
 /// With IEXTEN, the terminal of macOS takes ^O, ^R, ^T, ^V, ^W and ^Y for itself, some even from a line editor.
 #[test]
 fn no_key_of_our_own_is_special_to_any_terminal() {
@@ -157,6 +174,7 @@ fn no_key_of_our_own_is_special_to_any_terminal() {
         let mut next = Some(Probe::new(knock, &knocked, shell));
         while let Some(probe) = next {
             typed += &probe.keys_back();
+            typed.extend(probe.key_to_make_sure());
             let steps = [Step::Found(Line::Empty), Step::Found(Line::InUse), Step::WereTyped];
             typed.extend(steps.map(|step| probe.keys_forth(step)));
             next = probe.next();
