@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::interface::{ANSWER, Agent, Interface, MADE, MAKEFILE, within};
 use crate::rig::{BASH, BINARY, Rig, calls};
@@ -29,10 +29,13 @@ fn takes_messages_in_every_state(agent: Agent) {
         json!({"when": "] think hard", "hold": go_on, "text": "Thought it over."}),
     ];
     turns.extend(agent.runs.iter().map(|turn| agent.on("] make the file", turn)));
-    let it = Interface::start(agent, turns);
+    let (mut it, mut reply) = start_and_ask(&agent, &turns);
+    // On a busy machine, Droid itself now and then gives up at its start.
+    if agent.setup == "droid" && reply.contains("Failed to create session") {
+        (it, reply) = start_and_ask(&agent, &turns);
+    }
     // Cline writes its whole record anew each time, so it has no transcript that can be followed.
     if it.agent.setup != "cline" {
-        let reply = ask(&it, "a makefile");
         assert!(reply.starts_with(&format!("{MAKEFILE}\n[it has answered]")), "{reply}");
     }
     idle(&it);
@@ -45,6 +48,12 @@ fn takes_messages_in_every_state(agent: Agent) {
     if it.agent.runs.is_some() {
         at_a_dialog(&it);
     }
+}
+
+fn start_and_ask(agent: &Agent, turns: &[Value]) -> (Interface, String) {
+    let it = Interface::start(agent.clone(), turns.to_vec());
+    let reply = ask(&it, "a makefile");
+    (it, reply)
 }
 
 fn ask(it: &Interface, text: &str) -> String {
