@@ -158,7 +158,7 @@ impl Probe {
         let is_at_knock = match self.editor {
             Editor::Terminal => self.passed(look).as_deref() == Some(""),
             // The knock may go on in the next row.
-            _ => right.starts_with(letters) || (!right.is_empty() && letters.starts_with(&right)),
+            _ => right.starts_with(letters) || is_start_of(letters, &right),
         };
         Some(Step::Found(if is_at_knock { Line::Empty } else { Line::InUse }))
     }

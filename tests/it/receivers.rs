@@ -30,7 +30,7 @@ fn takes_messages_in_every_state(agent: Agent) {
     ];
     turns.extend(agent.runs.iter().map(|turn| agent.on("] make the file", turn)));
     let (mut it, mut reply) = start_and_ask(&agent, &turns);
-    // On a busy machine, Droid itself now and then gives up at its start.
+    // On a busy machine, Droid itself can give up at its start.
     if agent.setup == "droid" && reply.contains("Failed to create session") {
         (it, reply) = start_and_ask(&agent, &turns);
     }
