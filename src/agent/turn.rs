@@ -61,7 +61,7 @@ impl<'a> Turn<'a> {
                 let mut ends =
                     end.into_iter().chain(&profile.reply.until).chain(&profile.reply.cut);
                 ends.any(|end| end.matches(object))
-                    || end.is_some() && profile.speaks_rpc() && rpc_error(object).is_some()
+                    || end.is_some() && turn_error(profile, object).is_some()
             };
             ping.as_ref().is_some_and(|ping| line.contains(ping))
                 || object.is_some_and(ends_the_turn)
@@ -103,8 +103,9 @@ impl<'a> Turn<'a> {
 
     async fn reply(&mut self) -> Result<TurnReply, Error> {
         let profile = self.profile;
+        let last_line = json_object(&self.said.last_line);
         let parsed = match profile.keep.as_ref().and_then(|keep| keep.journal.as_ref()) {
-            _ if let Some(why) = turn_error(profile, &self.said.last_line) => {
+            _ if let Some(why) = last_line.and_then(|line| turn_error(profile, &line)) => {
                 Err(format!("it reported an error\n{}", last_lines(&why)))
             }
             _ if let Some(end) = self.said.status.filter(|_| profile.speaks_rpc()) => {
@@ -202,8 +203,8 @@ impl<'a> Turn<'a> {
 }
 
 /// Returns why an agent that speaks JSON-RPC refused the turn, if this line says so.
-fn turn_error(profile: &Profile, line: &str) -> Option<String> {
-    profile.speaks_rpc().then(|| rpc_error(&json_object(line)?))?
+fn turn_error(profile: &Profile, line: &Value) -> Option<String> {
+    rpc_error(line).filter(|_| profile.speaks_rpc())
 }
 
 fn marks_its_end(profile: &Profile) -> bool {

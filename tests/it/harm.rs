@@ -114,11 +114,7 @@ fn a_signal_at_the_very_start_of_a_wait_interrupts_its_command() {
     let rig = Rig::new();
     let build = rig.shell("build", BASH);
     // While the file `stall` is there, this tmux does not answer.
-    let stalling = r#"
-        while [ -e ~/stall ]; do : >~/stalled; sleep 0.01; done
-        PATH=${PATH#*:} exec tmux "$@""#;
-    rig.write_program("tmux", stalling);
-    let path = format!("{}:{}", rig.home.display(), std::env::var("PATH").unwrap());
+    let path = rig.path_with_tmux_after("while [ -e ~/stall ]; do : >~/stalled; sleep 0.01; done");
     for wait in ["wait('build')", "wait(targets=['build', '%0'])"] {
         let start = calls(["read('build')", "run('build', 'sleep 999', 0)"]);
         let agent = rig.agent([start, calls([wait])]).before(1, ": >~/stall");
@@ -141,8 +137,7 @@ fn a_jobs_line_behind_the_prompt_is_matched_however_slow_tmux_is() {
     until("the next prompt", || rig.screen(&pane).matches("me@box").count() == 2);
     rig.write("go", "");
     rig.await_text(&pane, "$ ready");
-    rig.write_program("tmux", r#"sleep 0.7; PATH=${PATH#*:} exec tmux "$@""#);
-    let path = format!("{}:{}", rig.home.display(), std::env::var("PATH").unwrap());
+    let path = rig.path_with_tmux_after("sleep 0.7");
     let mut wait = rig.binary(&["tool", "wait", &pane, "--patterns", "ready", "--timeout", "20"]);
     assert_has(&Run::of(wait.env("PATH", path)).exits(0).stdout, "[matched /ready/");
 }

@@ -160,6 +160,7 @@ fn a_key_that_the_users_own_agent_passes_over_is_withheld() {
                 is_withheld,
                 "{name} {stored}"
             );
+            fs::remove_file(&seen).unwrap();
         }
     }
 }

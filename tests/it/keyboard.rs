@@ -6,24 +6,17 @@ use crate::rig::{BASH, Rig, signal, until};
 
 /// Puts a `tmux` first on the rig's path that runs `meanwhile` just before our write number `nth`.
 fn before_write(rig: &mut Rig, nth: usize, meanwhile: &str) {
-    let real = which::which("tmux").unwrap();
-    let script = format!(
-        r#"#!/bin/sh
-        PATH='{path}'
-        case "$*" in *source-file*) ;; *) exec {real} "$@" ;; esac
-        script=$(cat)
-        case $script in *paste-buffer*)
-            echo >>"$0.writes"
-            if [ $(wc -l <"$0.writes") = {nth} ]; then {meanwhile}; fi
-        esac
-        printf '%s\n' "$script" | {real} "$@""#,
-        path = rig.env["PATH"],
-        real = real.display(),
-    );
-    let file = rig.write("bin/tmux", &script);
-    assert!(rig.command("chmod").arg("+x").arg(&file).status().unwrap().success());
-    rig.env
-        .insert("PATH".into(), format!("{}:{}", file.parent().unwrap().display(), rig.env["PATH"]));
+    let path = rig.path_with_tmux_after(&format!(
+        r#"case "$*" in *source-file*)
+            cat >"$0.$$"
+            if grep -q paste-buffer "$0.$$"; then
+                echo >>"$0.writes"
+                if [ $(wc -l <"$0.writes") = {nth} ]; then {meanwhile}; fi
+            fi
+            exec <"$0.$$"
+        esac"#
+    ));
+    rig.env.insert("PATH".into(), path);
 }
 
 #[test]

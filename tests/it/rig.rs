@@ -409,12 +409,21 @@ impl Rig {
     }
 
     /// Writes a shell script that can be run by its path.
-    pub fn write_program(&self, in_home: &str, script: &str) -> PathBuf {
+    pub fn write_program(&self, in_home: impl AsRef<Path>, script: &str) -> PathBuf {
         let (source, program) = (self.path(), self.home.join(in_home));
         fs::write(&source, format!("#!/bin/sh\n{script}\n")).unwrap();
         // A child makes the copy, since a file that is open here during another test's fork can't be run.
         Run::of(self.command("install").args([&source, &program])).exits(0);
         program
+    }
+
+    /// Returns a `PATH` whose `tmux` runs this script, and then the real tmux.
+    pub fn path_with_tmux_after(&self, script: &str) -> String {
+        let (folder, path) = (self.path(), &self.env["PATH"]);
+        fs::create_dir(&folder).unwrap();
+        let wrapper = format!("PATH={}\n{script}\nexec tmux \"$@\"", shell_words::quote(path));
+        self.write_program(folder.join("tmux"), &wrapper);
+        format!("{}:{path}", folder.display())
     }
 
     /// Replaces the user's config file.
