@@ -19,7 +19,7 @@ enum FlagForm {
 /// programs.
 const FLAGS: [(&[&str], &str, FlagForm); 10] = [
     (&["mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump"], "-p", FlagForm::Joined),
-    (&["sshpass", "mongo", "mongosh", "mongodump"], "-p", FlagForm::Either),
+    (&["sshpass", "mongo", "mongosh", "mongodump", "twine"], "-p", FlagForm::Either),
     (&["redis-cli", "valkey-cli"], "-a", FlagForm::Either),
     (&["sqlcmd", "mosquitto_sub", "mosquitto_pub", "ipmitool"], "-P", FlagForm::Either),
     (&["ldapsearch"], "-w", FlagForm::Either),

@@ -40,6 +40,7 @@ fn a_command_is_found_wherever_a_shell_would_run_it() {
         "kubectl exec web -- rm a", "bash <<E\nrm a\nE", "ssh -p 22 web <<'E'\nrm a\nE", "echo rm a | sh",
         "cat <<E | sh\nrm a\nE", "cat <<E\n $(rm a)\nE", "sh <<<'rm a'", "trap 'rm a' EXIT", "git \\\n clean -fd",
         "ls\nrm a | tee b | cat", "tmux send-keys -t a 'rm b' Enter", "npx rimraf dist", "python -m twine upload a",
+        "parallel -j 2 ::: 'rm a' ls",
     ];
     #[rustfmt::skip]
     let runs = [
@@ -47,6 +48,7 @@ fn a_command_is_found_wherever_a_shell_would_run_it() {
         "cat >clean.sh <<'E'\nrm -rf $(pwd)\nE", "ssh web 'cat >a' <<E\nrm a\nE", "sh -c 'cat >a' <<E\nrm a\nE",
         "sudo grep rm a", "command -v rm", "which shutdown", "man rm", "rm --help", "docker run --rm app ls",
         "git commit -m \"$(cat <<'E'\nDon't rm a\nE\n)\"", "bash script.sh rm", "\"$HOME/bin/test\" rm", "",
+        "parallel echo ::: rm",
     ];
     check(&Lists::default(), &asks, &runs);
 }
@@ -61,6 +63,7 @@ fn flags_and_operands_decide() {
         "cat a >/dev/sda", ": >log", "kill -9 123", "kill $(pgrep node)", "docker compose -f a.yml down -v",
         "aws --profile prod ec2 terminate-instances", "gcloud sql instances delete a", "cargo +stable publish",
         "kubectl delete pod a --dry-run=none", "curl -sX DELETE localhost/a", "journalctl --vacuum-time=1d", "dvc gc -w",
+        "databricks -p prod catalogs delete a",
     ];
     #[rustfmt::skip]
     let runs = [

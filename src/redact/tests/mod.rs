@@ -108,6 +108,7 @@ fn a_password_after_a_short_flag_is_masked_for_the_programs_that_take_one() {
     for layout in [
         "$ /usr/bin/mysql -u root -p§ shop",
         "sshpass -p § ssh -p 22 host",
+        "twine upload -u me -p § dist/a.tar.gz",
         "redis-cli -h db -a '§' ping",
         "curl -s -u admin:§ http://host\ncurl --user=admin:§",
         "mysql -p shop; mkdir -p a/b; curl -u admin http://host; sshpass -p $PASS ssh",
