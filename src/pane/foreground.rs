@@ -37,7 +37,9 @@ impl Foreground {
 
     /// The editor, pager, picker or the like among the members.
     pub fn keyed_program(&self) -> Option<&str> {
-        self.programs().find(|program| KEYED.contains(program) || PICKERS.contains(program))
+        let members = self.members.iter().filter(|it| !is_tmux_command(&it.command_line));
+        let mut programs = members.map(|member| program_name(&member.command_line));
+        programs.find(|program| KEYED.contains(program) || PICKERS.contains(program))
     }
 
     /// Takes the member at this index for the leader, and drops those before it.
@@ -72,4 +74,55 @@ impl Member {
 pub fn program_name(command_line: &[String]) -> &str {
     let path = command_line.first().map_or("", String::as_str);
     path.rsplit('/').next().unwrap_or(path).trim_start_matches('-')
+}
+
+/// Whether this is a tmux that runs commands and ends, as `tmux list-panes` does. Agents start
+/// those while they work, and only a tmux that attaches takes keys.
+fn is_tmux_command(command_line: &[String]) -> bool {
+    if program_name(command_line) != "tmux" {
+        return false;
+    }
+    let mut words = command_line.iter().skip(1).peekable();
+    while let Some(flags) = words.next_if(|word| word.starts_with('-') && *word != "-V") {
+        // These flags take a value, which is the next word unless it is joined to them.
+        if flags.find(['c', 'f', 'L', 'S', 'T']) == Some(flags.len() - 1) {
+            words.next();
+        }
+    }
+    // tmux takes the start of a command's name for the whole.
+    let attaches =
+        |name: &str| "attach-session".starts_with(name) || "new-session".starts_with(name);
+    let words: Vec<_> = words.collect();
+    let mut names = words.split_inclusive(|word| word.ends_with(';')).filter_map(|it| it.first());
+    !words.is_empty() && !names.any(|name| attaches(name.trim_end_matches(';')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_tmux_that_attaches_takes_keys() {
+        let takes_keys = |line: &str| {
+            let command_line = line.split(' ').map(Into::into).collect();
+            let members = vec![Member { pid: 1, command_line, is_fork: false }];
+            Foreground { members, ..Foreground::default() }.keyed_program().is_some()
+        };
+        for line in [
+            "tmux",
+            "tmux -uL work",
+            "tmux -Lconf a -t main",
+            "tmux -S list-panes new -As main",
+            "tmux set mouse on ; attach",
+            "tmux start; new; split-window",
+            "vim list-panes",
+        ] {
+            assert!(takes_keys(line), "{line}");
+        }
+        for line in
+            ["tmux -u -V", "/bin/tmux -u -S a capture-pane -t a ; new-window", "tmux -La ls"]
+        {
+            assert!(!takes_keys(line), "{line}");
+        }
+    }
 }

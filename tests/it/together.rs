@@ -46,6 +46,16 @@ fn of_agents_that_write_to_each_other_one_gives_way() {
 }
 
 #[test]
+fn an_agent_that_runs_a_tmux_command_is_at_work() {
+    let rig = Rig::new();
+    let agent = Receiver::new(&rig, "a", "tmux run-shell 'touch ~/begun' ';' wait-for never");
+    submit(&rig, &agent.id, "go");
+    until("its tmux command to run", || rig.home.join("begun").exists());
+    rig.exec(&["tool", "read", "a"]).exits(0);
+    rig.exec(&["tool", "message", "a", "more", "--timeout", "1"]).exits(1).says("still working");
+}
+
+#[test]
 fn a_question_back_to_the_one_who_waits_is_refused() {
     let rig = Rig::new();
     let agents = ring(&rig, &["a", "b"], "true", "--wait");
