@@ -32,6 +32,9 @@ pub struct RunningCommand {
     /// before the prompt is back.
     #[serde(skip)]
     result: OnceLock<(u8, PaneOutput)>,
+    /// Whether it is known to have started, though no snapshot may have shown that.
+    #[serde(skip)]
+    start: OnceLock<()>,
 }
 
 impl RunningCommand {
@@ -43,6 +46,7 @@ impl RunningCommand {
             group: before.front.group,
             pane_pid: before.pane.pid,
             result: OnceLock::new(),
+            start: OnceLock::new(),
         }
     }
 
@@ -80,6 +84,16 @@ impl RunningCommand {
             .filter(|_| is_ours)
             .unwrap_or_default()
             .into()
+    }
+
+    /// Notes that the command started before the next snapshot is taken.
+    pub fn note_start(&self) {
+        self.start.get_or_init(|| ());
+    }
+
+    /// Whether the pane has taken our line. `clear` can make the screen as it was before that.
+    pub fn has_reached_pane(&self, new_output: &NewOutput) -> bool {
+        new_output.has_moved || self.start.get().is_some()
     }
 
     /// Whether the output holds the start marker.

@@ -59,14 +59,22 @@ fn binary_output_hides_no_exit_status_and_spoils_no_later_run() {
 #[ignore = "needs more shells: scripts/test"]
 fn a_clear_that_was_typed_ahead_is_not_taken_for_ctrl_c() {
     let rig = Rig::new();
-    for (shell, keeps_result) in [(BASH, true), ("zsh -f", true), ("dash", false)] {
+    // With the slow tmux, no snapshot falls between the command's start and the clearing.
+    let (quick, slow) = (&rig.env["PATH"], &rig.path_with_tmux_after("sleep 0.7"));
+    for (shell, path, keeps_result) in [
+        (BASH, quick, true),
+        ("zsh -f", quick, true),
+        ("dash", quick, false),
+        ("dash", slow, false),
+    ] {
         let (pane, go) = (rig.shell("", shell), rig.path());
         rig.exec(&["tool", "read", &pane]).exits(0);
         let command = format!(
             "sh -c 'expr 1 + 110; until [ -e {} ]; do sleep 0.05; done; expr 2 + 220; exit 3'",
             go.display()
         );
-        let child = rig.binary(&["tool", "run", &pane, &command]).spawn().unwrap();
+        let child =
+            rig.binary(&["tool", "run", &pane, &command]).env("PATH", path).spawn().unwrap();
         rig.await_text(&pane, "\n111");
         rig.enter(&pane, "clear");
         fs::write(go, "").unwrap();

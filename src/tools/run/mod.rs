@@ -108,6 +108,12 @@ pub async fn run(
         follow(&executor.observer, "a command", &mut new_output, longest, |new_output, moment| {
             executor.preview(moment, || started.running.on_screen(&new_output.snapshot));
             let outcome = started.running.outcome(new_output, moment, timeout);
+            // The pipe is newer than this snapshot, so what it tells holds only for the next.
+            if !started.running.has_reached_pane(new_output)
+                && started.pipe.as_ref().is_some_and(|pipe| pipe.shows_start(&started.id))
+            {
+                started.running.note_start();
+            }
             outcome.or_else(|| executor.gives_way(moment).then_some(CommandOutcome::UserTyped))
         })
         .await?;

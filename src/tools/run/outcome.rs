@@ -63,7 +63,7 @@ impl RunningCommand {
             return (snapshot.shows_prompt() || has_drawn || gives_up)
                 .then_some(CommandOutcome::Exited(status));
         }
-        if !(is_stable && self.shell_is_back(snapshot) && new_output.has_moved) {
+        if !(is_stable && self.shell_is_back(snapshot) && self.has_reached_pane(new_output)) {
             None
         } else if self.is_unstarted(snapshot) {
             Some(CommandOutcome::NotStarted)

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,8 @@ use crate::pane::{Shell, end_marker};
 /// How far the file may lag behind the screen.
 const LONGEST_LAG: Duration = Duration::from_secs(1);
 const LAG_PAUSE: Duration = Duration::from_millis(1);
+/// The start marker is looked for in so many bytes. Only the echo of our line comes before it.
+const HEAD_BYTES: usize = 64 * 1024;
 
 pub struct Pipe {
     /// The shell command for `pipe-pane`.
@@ -50,6 +53,13 @@ impl Pipe {
             folder = Shell::Dash.quote(&folder.to_string_lossy()),
         };
         Ok(Self { command, file, _alive: alive })
+    }
+
+    /// Whether the run with this id has started.
+    pub fn shows_start(&self, id: &str) -> bool {
+        let mut head = vec![0; HEAD_BYTES];
+        self.file.read_at(&mut head, 0).is_ok()
+            && memchr::memmem::find(&head, start_of_output(id).as_bytes()).is_some()
     }
 
     /// Ends the pipe, and returns what lies between the markers of the run with this id. It is `None`
