@@ -272,3 +272,16 @@ fn a_wait_is_not_for_an_old_reply_once_the_pane_has_gone_on() {
         assert!(!waited.contains("answer-1"), "{next}: {waited}");
     }
 }
+
+#[test]
+fn the_answer_to_a_later_message_is_no_part_of_the_reply() {
+    let rig = Rig::new();
+    Receiver::new(&rig, "chat", "echo >>count; echo answer-$(grep -c '' count)");
+    let tool = |words: &[&str]| rig.exec(&[&["tool"], words].concat()).exits(0).stdout;
+    tool(&["read", "chat"]);
+    tool(&["message", "chat", "first"]);
+    rig.call(&["read('chat')", "message('chat', 'second', true)"])[1].gave("answer-2");
+    let waited = tool(&["wait", "chat"]);
+    assert!(waited.starts_with("answer-1\n[read off its screen"), "{waited}");
+    assert!(waited.contains("another message") && !waited.contains("answer-2"), "{waited}");
+}

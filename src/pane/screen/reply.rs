@@ -11,6 +11,7 @@ use super::hints::shows_work;
 use super::input_box::prompt_width;
 use super::known::main_text;
 use crate::common::text::letters;
+use crate::pane::has_header;
 use crate::profile::ScreenPatterns;
 
 /// How many lines from the end an unknown program's prompt may be.
@@ -26,9 +27,11 @@ pub struct ScreenReply {
     pub whole: bool,
     /// How many rows were left out, because the program had drawn them twice.
     pub stale_rows: usize,
+    /// Whether the program has been given another message since.
+    pub is_followed: bool,
 }
 
-/// What follows the echo of `message` in `transcript`, up to the input box.
+/// What follows the echo of `message` in `transcript`, up to the next message or the input box.
 pub fn answer(transcript: &str, message: &str, agent: Option<&KnownAgent>) -> ScreenReply {
     History::of(transcript, agent).answer_to(message, agent)
 }
@@ -67,16 +70,23 @@ impl History {
         grew
     }
 
-    /// What follows the echo of `message`.
+    /// What follows the echo of `message`, up to the next message.
     pub fn answer_to(&self, message: &str, agent: Option<&KnownAgent>) -> ScreenReply {
         let stand_in =
             || self.0.iter().rposition(|line| agent.is_some_and(|it| it.patterns.echo.is_in(line)));
         let start = after_echo(&self.0, message).or_else(|| Some(stand_in()? + 1));
         let mut lines = self.0[start.unwrap_or(0)..].to_vec();
+        let next = start.and_then(|start| next_message(&self.0[..start], message, &lines));
+        lines.truncate(next.unwrap_or(lines.len()));
         let height = agent.and_then(|agent| agent.patterns.stale_rows);
         let stale = height.and_then(|height| stale_copy(&lines, height.get()));
         let stale_rows = stale.map_or(0, |rows| lines.drain(rows).count());
-        ScreenReply { text: tidy(&lines), whole: start.is_some(), stale_rows }
+        ScreenReply {
+            text: tidy(&lines),
+            whole: start.is_some(),
+            stale_rows,
+            is_followed: next.is_some(),
+        }
     }
 }
 
@@ -147,6 +157,16 @@ fn after_echo(lines: &[String], message: &str) -> Option<usize> {
         !lines[end].is_empty() && sent.ends_with(&letters(&lines[end..again].concat()))
     };
     after_tail(lines, end, &sent).filter(is_redrawn).or(Some(end))
+}
+
+/// Where a later message starts in `answer`. Its header has the same prompt before it as ours has
+/// in `above`, which tells it from a header that the answer quotes.
+fn next_message(above: &[String], message: &str, answer: &[String]) -> Option<usize> {
+    let id = id_in(message)?;
+    let (prompt, _) =
+        above.iter().rev().find_map(|line| line.split_once(id)?.0.rsplit_once('['))?;
+    let is_header = |text: &str| text.starts_with('[') && has_header(text) && !text.contains(id);
+    answer.iter().position(|line| line.strip_prefix(prompt).is_some_and(is_header))
 }
 
 /// How many of the lines it takes to spell exactly these letters.

@@ -36,6 +36,8 @@ pub struct Replying {
     pub answer: ScreenReply,
     /// When the activity or the answer last changed. The rest of a screen may never hold still.
     changed: Moment,
+    /// The answer as it was while the receiver rested with somebody's draft in its box.
+    before_draft: Option<ScreenReply>,
     /// What its transcript says of the turn, and since when.
     progress: Option<TurnProgress>,
     progressed: Moment,
@@ -52,6 +54,7 @@ impl Replying {
             activity: Activity::Unknown,
             answer: ScreenReply::default(),
             changed: Moment::default(),
+            before_draft: None,
             progress: None,
             progressed: Moment::default(),
         }
@@ -74,6 +77,7 @@ impl Replying {
         if progress != self.progress {
             (self.progress, self.progressed) = (progress, moment);
         }
+        let before_next_turn = self.answer_before_next_turn(snapshot);
         let stable_for = moment.since(self.changed);
         let has_answer = !self.answer.text.is_empty();
         let is_idle = is_resting(snapshot);
@@ -81,6 +85,10 @@ impl Replying {
         match (&snapshot.activity, progress) {
             _ if let Some(how) = new_output.gone => Some(ReplyOutcome::Gone(how)),
             _ if self.sent.receiver_has_left(snapshot) => Some(ReplyOutcome::Exited),
+            (_, None) if let Some(answer) = before_next_turn => {
+                self.answer = ScreenReply { is_followed: true, ..answer };
+                Some(self.ending(turn))
+            }
             (_, Some(TurnProgress::CutShort)) if self.has_reply(turn) => {
                 Some(ReplyOutcome::CutShort)
             }
@@ -88,9 +96,7 @@ impl Replying {
                 self.answer = ScreenReply { whole: true, ..ScreenReply::default() };
                 Some(ReplyOutcome::CutShort)
             }
-            _ if !is_taken_back && self.is_done(turn, is_idle, moment) => {
-                Some(self.failure(turn).map_or(ReplyOutcome::Answered, ReplyOutcome::Failed))
-            }
+            _ if !is_taken_back && self.is_done(turn, is_idle, moment) => Some(self.ending(turn)),
             (Activity::Asking(_), _) if stable_for >= QUESTION_STABLE_FOR && !self.for_user => {
                 Some(ReplyOutcome::Asks)
             }
@@ -128,13 +134,29 @@ impl Replying {
         }
     }
 
-    /// Returns why the turn failed. The screen counts only if the transcript has no answer, since a
-    /// model may quote an error.
-    fn failure(&self, turn: Option<&RecordedTurn>) -> Option<String> {
+    /// Follows the input box. If the receiver sets to work on a draft, it has ended our turn,
+    /// however short its rest was.
+    fn answer_before_next_turn(&mut self, snapshot: &Snapshot) -> Option<ScreenReply> {
+        match snapshot.activity {
+            Activity::Idle => {}
+            Activity::Draft(_) if self.answer.whole && !self.answer.text.is_empty() => {
+                self.before_draft = Some(self.answer.clone());
+            }
+            Activity::Working => {
+                return self.before_draft.take().filter(|_| snapshot.unsent().is_none());
+            }
+            _ => self.before_draft = None,
+        }
+        None
+    }
+
+    /// Returns whether the turn ended in an answer or in an error. The screen counts only if the
+    /// transcript has no answer, since a model may quote an error.
+    fn ending(&self, turn: Option<&RecordedTurn>) -> ReplyOutcome {
         let on_screen = || self.receiver.as_ref()?.failure_in(&self.answer.text);
         let cause = turn.and_then(RecordedTurn::failure);
-        let cause = cause.or_else(|| on_screen().filter(|_| !self.has_reply(turn)))?;
-        Some(whole_words(cause, 300))
+        let cause = cause.or_else(|| on_screen().filter(|_| !self.has_reply(turn)));
+        cause.map_or(ReplyOutcome::Answered, |cause| ReplyOutcome::Failed(whole_words(cause, 300)))
     }
 
     /// Interrupted before it has said anything, an agent may move the message back into its input box.

@@ -93,13 +93,15 @@ impl AwaitedReply {
 }
 
 fn off_the_screen(snapshot: &Snapshot, reply: ScreenReply) -> ToolResult {
-    let ScreenReply { text, stale_rows, whole } = reply;
+    let ScreenReply { text, stale_rows, whole, is_followed } = reply;
     let notes = [
         (!text.is_empty()).then(|| "[read off its screen, so it may not be exact or whole]".into()),
         question_in(snapshot),
         (stale_rows > 0)
             .then(|| format!("[{stale_rows} lines that its screen shows twice are given once]")),
         (!whole).then(|| "[the start of the answer is no longer on its screen]".into()),
+        is_followed
+            .then(|| "[it has got another message since. tmux_read shows what followed]".into()),
     ];
     ToolResult::from(text).with_notes(notes.into_iter().flatten())
 }

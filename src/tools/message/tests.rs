@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::delivery::*;
 use super::outcome::{ReplyOutcome, Replying};
 use crate::guard::{Doubt, Refusal};
+use crate::pane::screen::Activity;
 use crate::pane::tests::recorded::{
     changed_at, new_output, snapshot, snapshot_saying, snapshot_with,
 };
@@ -170,6 +171,41 @@ fn a_reply_is_done_when_the_answer_is_stable() {
         check(snapshots, expected, |name, moment| {
             replying.outcome(&new_output("claude/placeholder", message, name), None, moment)
         });
+    }
+}
+
+#[test]
+fn a_reply_off_the_screen_is_done_once_the_receiver_takes_up_a_draft() {
+    let message =
+        "[kimi-tmux from:lead id:00000002; answer here, in your own pane] coverage?\nplease";
+    let before = snapshot("claude/placeholder");
+    let sent = Sent::new(&before, message, None);
+    let judged = |name, activity| {
+        let mut snapshot = snapshot(name);
+        snapshot.activity = activity;
+        snapshot
+    };
+    let outcomes = |snapshots: Vec<Snapshot>| {
+        let mut replying = replying(&before, &sent);
+        let outcome = |snapshot| {
+            replying.outcome(&NewOutput::new(snapshot, sent.start.clone()), None, changed_at(0))
+        };
+        let outcomes: Vec<_> = snapshots.into_iter().map(outcome).collect();
+        (outcomes, replying.answer)
+    };
+    let drafted = || judged("claude/idle", Activity::Draft("and now?".into()));
+    let echoed = snapshot_saying("claude/idle", "no tests.", "no tests. And now?");
+    let working = || snapshot("claude/working");
+
+    let (found, answer) = outcomes(vec![drafted(), echoed, working()]);
+    assert_eq!(found, [None, None, Some(ReplyOutcome::Answered)]);
+    assert!(answer.text.ends_with("Two files have no tests."), "{answer:?}");
+
+    // It only seemed to rest if it works on with the draft in its box, or prints on.
+    let unsure =
+        [judged("claude/draft", Activity::Working), judged("claude/idle", Activity::Unknown)];
+    for between in unsure {
+        assert_eq!(outcomes(vec![drafted(), between, working()]).0, [None, None, None]);
     }
 }
 

@@ -155,7 +155,7 @@ fn dialogs_ask_for_permission_and_name_their_subject() {
 fn an_answer_comes_without_the_interface() {
     let header = "[kimi-tmux from:lead id:00000002; answer here, in your own pane]";
     let text = "Coverage is 87 percent.\n\nTwo files have no tests.".into();
-    let expected = ScreenReply { text, whole: true, stale_rows: 0 };
+    let expected = ScreenReply { text, whole: true, ..ScreenReply::default() };
     let short = format!("{header} coverage?\nplease");
     check(&["idle"], |screen, agent| answer_on(screen, &short, agent), |found| *found == expected);
 

@@ -143,12 +143,27 @@ fn the_answer_is_what_lies_between_the_echo_and_the_prompt() {
     let transcript = "old\n> [kimi-tmux id:0123abcd] one\n  two\ntwo\n  more\n\n> \n\n";
     assert_eq!(
         answer(transcript, message, None),
-        ScreenReply { text: "two\n  more".into(), whole: true, stale_rows: 0 }
+        ScreenReply { text: "two\n  more".into(), whole: true, ..ScreenReply::default() }
     );
     assert_eq!(
         answer("end\n\n> ", message, None),
-        ScreenReply { text: "end".into(), whole: false, stale_rows: 0 }
+        ScreenReply { text: "end".into(), whole: false, ..ScreenReply::default() }
     );
+}
+
+#[test]
+fn an_answer_ends_at_a_later_message_but_not_at_a_quoted_one() {
+    let message = "[kimi-tmux from:a id:0123abcd] go";
+    let answer_with = |line: &str| {
+        let found = answer(&format!("> {message}\none\n{line}\ntwo\n> "), message, None);
+        (found.text, found.is_followed)
+    };
+    for later in ["> [kimi-tmux from:b id:4567abcd] and?", "> [tmux-bridge from:b pane:%2] and?"] {
+        assert_eq!(answer_with(later), ("one".into(), true));
+    }
+    for quoted in ["> a quote", "  ⎿ > [tmux-bridge from:b] hi", "[tmux-bridge from:b] hi"] {
+        assert_eq!(answer_with(quoted), (format!("one\n{quoted}\ntwo"), false));
+    }
 }
 
 proptest! {
