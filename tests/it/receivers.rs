@@ -42,6 +42,7 @@ fn takes_messages_in_every_state(agent: Agent) {
     busy(&it, || fs::write(&go_on, "").unwrap());
     it.hide_transcript();
     idle(&it);
+    given_a_later_message(&it);
     long_answer(&it, &findings);
     type_then_enter(&it);
     holding_a_draft(&it);
@@ -85,6 +86,18 @@ fn idle(it: &Interface) {
         assert!(body(&reply) == ANSWER && !reply.contains("no longer"), "{reply}\n{}", it.screen());
         assert_eq!(it.times_heard(&text), before + 1, "{:?}", it.heard());
     }
+}
+
+fn given_a_later_message(it: &Interface) {
+    it.write("message", &["our question"]).unwrap();
+    until("the model to be asked", || it.times_heard("our question") > 0);
+    it.rig.call(&["read('%0')", "message('%0', 'theirs', true, 60)"])[1].gave("it has answered");
+    let reply = it.tool(&["wait", it.agent.name()]).unwrap();
+    assert!(
+        body(&reply) == ANSWER && reply.contains("another message"),
+        "{reply}\n{}",
+        it.screen()
+    );
 }
 
 fn long_answer(it: &Interface, findings: &[String]) {
